@@ -6,9 +6,9 @@ import (
 	"maps"
 	"slices"
 	"strings"
-	"sync"
 
 	"github.com/rivet-fleet/rivet-fleet/internal/hint"
+	"github.com/rivet-fleet/rivet-fleet/internal/once"
 	"github.com/rivet-fleet/rivet-fleet/inventory"
 	"github.com/rivet-fleet/rivet-fleet/probe/custom"
 	"github.com/rivet-fleet/rivet-fleet/probe/facts"
@@ -25,10 +25,8 @@ type planner struct {
 	visitor *Visitor
 	found   *store.Fleet
 	skipped store.Names
-
-	mutex sync.Mutex
 	// pushDirs reads each directory of rivet_push_facts once.
-	pushDirs map[string]func() ([]wire.PushedFile, error)
+	pushDirs once.Map[string, []wire.PushedFile]
 }
 
 // order returns what to do on a host: the flags, with what its variables and its stored snapshot add.
@@ -47,7 +45,8 @@ func (p *planner) order(host destination, stored *store.Host) (order, error) {
 		return o, fault.From(err, fault.Configure, "unusable rivet_with")
 	}
 	if dir := o.settings.PushFacts; dir != "" && slices.Contains(request.Groups, facts.CustomName) {
-		if request.Pushed, err = p.pushed(dir); err != nil {
+		request.Pushed, err = p.pushDirs.Get(dir, func() ([]wire.PushedFile, error) { return custom.ReadPushDir(dir, nil) })
+		if err != nil {
 			return o, fault.From(err, fault.Configure, "unusable rivet_push_facts")
 		}
 	}
@@ -91,16 +90,6 @@ func (o order) asked() store.Asked {
 		asked.PushedChecksum = max(1, files.Sum32())
 	}
 	return asked
-}
-
-func (p *planner) pushed(dir string) ([]wire.PushedFile, error) {
-	p.mutex.Lock()
-	if p.pushDirs[dir] == nil {
-		p.pushDirs[dir] = sync.OnceValues(func() ([]wire.PushedFile, error) { return custom.ReadPushDir(dir, nil) })
-	}
-	read := p.pushDirs[dir]
-	p.mutex.Unlock()
-	return read()
 }
 
 // due reports whether the run visits a host.

@@ -9,7 +9,6 @@ import (
 	"time"
 
 	"github.com/rivet-fleet/rivet-fleet/inventory"
-	"github.com/rivet-fleet/rivet-fleet/probe/wire"
 	"github.com/rivet-fleet/rivet-fleet/remote/fault"
 	"github.com/rivet-fleet/rivet-fleet/snapshot/store"
 )
@@ -61,8 +60,7 @@ func (v *Visitor) Collect(ctx context.Context, run Run, listener Listener) (Repo
 		return Report{}, &diskError{run.Out, err}
 	}
 	out.Found.MaxAge = cmp.Or(max(run.MaxAge, 0), store.NoMaxAge)
-	plan := &planner{Run: run, visitor: v, found: out.Found, pushDirs: map[string]func() ([]wire.PushedFile, error){}}
-	plan.skipped = store.JoinNames(run.Selection.skipped())
+	plan := &planner{Run: run, visitor: v, found: out.Found, skipped: store.JoinNames(run.Selection.skipped())}
 	inShard := len(hosts)
 	hosts = slices.DeleteFunc(hosts, func(host destination) bool { return !plan.due(host) })
 	if err := plan.checkOnly(hosts); err != nil {

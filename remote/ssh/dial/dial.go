@@ -8,10 +8,10 @@ import (
 	"time"
 
 	"github.com/rivet-fleet/rivet-fleet/internal/backoff"
+	"github.com/rivet-fleet/rivet-fleet/internal/once"
 	"github.com/rivet-fleet/rivet-fleet/remote/fault"
 	"github.com/rivet-fleet/rivet-fleet/remote/ssh/hostkeys"
 	"github.com/rivet-fleet/rivet-fleet/remote/ssh/login"
-	"github.com/rivet-fleet/rivet-fleet/remote/ssh/once"
 	"github.com/rivet-fleet/rivet-fleet/remote/ssh/sshconfig"
 	"github.com/rivet-fleet/rivet-fleet/remote/transport"
 )

@@ -16,7 +16,7 @@ import (
 	"golang.org/x/crypto/ssh"
 	"golang.org/x/sys/unix"
 
-	"github.com/rivet-fleet/rivet-fleet/remote/ssh/once"
+	"github.com/rivet-fleet/rivet-fleet/internal/once"
 )
 
 // maxTempDirBytes leaves room for our names and ssh's suffix in a socket's path, which may have about 100.

@@ -13,8 +13,8 @@ import (
 
 	"golang.org/x/crypto/ssh"
 
+	"github.com/rivet-fleet/rivet-fleet/internal/once"
 	"github.com/rivet-fleet/rivet-fleet/remote/fault"
-	"github.com/rivet-fleet/rivet-fleet/remote/ssh/once"
 	"github.com/rivet-fleet/rivet-fleet/remote/ssh/sshconfig"
 )
 

@@ -14,8 +14,8 @@ import (
 	"golang.org/x/text/encoding/unicode"
 	"golang.org/x/text/transform"
 
+	"github.com/rivet-fleet/rivet-fleet/internal/once"
 	"github.com/rivet-fleet/rivet-fleet/remote/fault"
-	"github.com/rivet-fleet/rivet-fleet/remote/ssh/once"
 )
 
 // Keyring holds a run's credentials. It reads each file once and asks for each secret once.

@@ -18,9 +18,9 @@ import (
 	"strings"
 	"sync"
 
+	"github.com/rivet-fleet/rivet-fleet/internal/once"
 	"github.com/rivet-fleet/rivet-fleet/probe/redact"
 	"github.com/rivet-fleet/rivet-fleet/remote/fault"
-	"github.com/rivet-fleet/rivet-fleet/remote/ssh/once"
 )
 
 // Resolver reads each file once. It is safe for concurrent use.

@@ -5,7 +5,7 @@ import (
 	"errors"
 	"testing"
 
-	"github.com/rivet-fleet/rivet-fleet/remote/ssh/once"
+	"github.com/rivet-fleet/rivet-fleet/internal/once"
 )
 
 func TestWorkOutlastsTheCallerWhoGaveUp(t *testing.T) {
