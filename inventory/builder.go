@@ -5,6 +5,7 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/rivet-fleet/rivet-fleet/inventory/census"
 	"github.com/rivet-fleet/rivet-fleet/inventory/hostname"
 	"github.com/rivet-fleet/rivet-fleet/inventory/source"
 	"github.com/rivet-fleet/rivet-fleet/inventory/value"
@@ -29,7 +30,7 @@ type builder struct {
 	all, ungrouped *group
 	expanded       int
 	// census is set in a builder that only counts hosts.
-	census *census
+	census *census.Set
 	// mentions counts how often a source has named a host.
 	mentions int
 	// named has the unused variables that a warning has named.
@@ -147,7 +148,10 @@ func (b *builder) expand(m mention) error {
 
 func (b *builder) addHost(name string, m mention, written login) error {
 	if b.census != nil {
-		return b.census.add(name)
+		if b.census.Add(name) > MaxHosts {
+			return tooManyHosts()
+		}
+		return nil
 	}
 	b.mentions++
 	host := b.hosts[name]

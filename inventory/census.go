@@ -3,9 +3,9 @@ package inventory
 import (
 	"errors"
 	"fmt"
-	"hash/maphash"
 	"strings"
 
+	"github.com/rivet-fleet/rivet-fleet/inventory/census"
 	"github.com/rivet-fleet/rivet-fleet/inventory/hostname"
 	"github.com/rivet-fleet/rivet-fleet/inventory/source"
 )
@@ -16,18 +16,43 @@ func tooManyHosts() error {
 	return source.Errorf("%w", errTooManyHosts).WithHint("split the inventory, and run once for each part")
 }
 
-// census counts distinct names, in a tenth of the memory that their hosts take.
-type census struct {
-	seed  maphash.Seed
-	names map[uint64]struct{}
-}
-
-// newCensus returns nil for text with too few lines, commas and ranges to name too many hosts.
-func newCensus(text string) *census {
-	if max(strings.Count(text, "\n"), strings.Count(text, ","))+roughlyInRanges(text) < MaxHosts {
+// checkSize refuses inputs that name too many hosts, in a fraction of the time and memory that building them takes.
+func checkSize(inputs []input) error {
+	if !mayHaveTooManyHosts(inputs) {
 		return nil
 	}
-	return &census{maphash.MakeSeed(), make(map[uint64]struct{}, MaxHosts+1)}
+	counter := newBuilder()
+	counter.census = census.NewSet(MaxHosts)
+	for _, in := range inputs {
+		if err := counter.count(in); errors.Is(err, errTooManyHosts) { // The full reading reports any other error.
+			return err
+		}
+	}
+	return nil
+}
+
+func (b *builder) count(in input) (err error) {
+	if in.format != yamlFormat && in.format != scriptFormat {
+		return b.read(in)
+	}
+	census.Hosts(in.text, in.format == scriptFormat, func(offset int, host string) bool {
+		if err = b.expand(mention{text: host, file: &in.file}); err != nil {
+			err = Position{File: in.file, Line: 1 + strings.Count(in.text[:offset], "\n")}.Wrap(err)
+		}
+		return err == nil
+	})
+	return err
+}
+
+// mayHaveTooManyHosts is false for inputs with too few lines, commas and ranges.
+func mayHaveTooManyHosts(inputs []input) bool {
+	most := 0
+	for _, in := range inputs {
+		if most += strings.Count(in.text, "\n") + strings.Count(in.text, ","); most < MaxHosts {
+			most += roughlyInRanges(in.text)
+		}
+	}
+	return most >= MaxHosts
 }
 
 // roughlyInRanges guesses how many names the ranges in text stand for. A wrong guess costs only time.
@@ -47,23 +72,4 @@ func roughlyInRanges(text string) (names int) {
 		}
 	}
 	return names
-}
-
-func (c *census) add(name string) error {
-	if c.names[maphash.String(c.seed, name)] = struct{}{}; len(c.names) > MaxHosts {
-		return tooManyHosts()
-	}
-	return nil
-}
-
-// readCounted calls read for b. A long text is first read with a builder that only counts, so that it is refused cheaply.
-func (b *builder) readCounted(text string, read func(*builder) error) error {
-	if c := newCensus(text); c != nil {
-		counter := newBuilder()
-		counter.census = c
-		if err := read(counter); errors.Is(err, errTooManyHosts) { // Any other error may come of lacking the earlier sources.
-			return err
-		}
-	}
-	return read(b)
 }

@@ -32,7 +32,7 @@ type sheet struct {
 
 func newSheet(file, text string, separator rune) sheet {
 	s := sheet{csv.NewReader(strings.NewReader(text)), file}
-	s.Comma, s.FieldsPerRecord, s.TrimLeadingSpace = separator, -1, separator != '\t'
+	s.Comma, s.FieldsPerRecord, s.TrimLeadingSpace, s.ReuseRecord = separator, -1, separator != '\t', true
 	return s
 }
 
@@ -165,7 +165,7 @@ func (b *builder) readRow(h header, cells []string, file *string, line int) erro
 			name = cell
 		case column >= len(h.names) || h.names[column] == "":
 			return source.Errorf("column %d has a value and no heading", column+1).WithHint("name it in line %d", h.at.Line)
-		default:
+		case b.census == nil:
 			fields = append(fields, value.Field{Name: h.names[column], Value: value.Text(cell).At(file, line)})
 		}
 	}
@@ -173,5 +173,5 @@ func (b *builder) readRow(h header, cells []string, file *string, line int) erro
 		return source.Errorf("the column %s must hold one host, and has %s", h.names[h.host], source.Excerpt(name)).
 			WithHint("remove the rows that are not hosts")
 	}
-	return b.addHosts(mention{text: name, group: b.ungrouped, vars: value.NewMap(fields), file: file, line: line})
+	return b.addHosts(mention{text: name, group: b.ungrouped, vars: b.newMap(fields), file: file, line: line})
 }

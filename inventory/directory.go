@@ -12,11 +12,11 @@ import (
 	"github.com/rivet-fleet/rivet-fleet/inventory/source"
 )
 
-// directory reads the sources in a directory and below it, in the order of their names.
-func (l *loader) directory(ctx context.Context, dir string) error {
+// openDirectory opens the sources in a directory and below it, in the order of their names.
+func (l *loader) openDirectory(ctx context.Context, dir string) (inputs []input, _ error) {
 	files, err := filesBelow(dir, nil, func(name string, _ bool) bool { return !l.isIgnored(name) })
 	if err != nil {
-		return err
+		return nil, err
 	}
 	if len(files) == 0 {
 		l.warn(Position{File: dir}.Errorf("this directory has no inventory in it").
@@ -24,7 +24,7 @@ func (l *loader) directory(ctx context.Context, dir string) error {
 	}
 	scripts := map[string]bool{}
 	for _, path := range files {
-		if isProgram, _ := source.IsProgram(path); isProgram { // Reading it reports any error.
+		if isProgram, _ := source.IsProgram(path); isProgram { // Opening it reports any error.
 			scripts[strings.TrimSuffix(path, filepath.Ext(path))] = true
 		}
 	}
@@ -32,21 +32,13 @@ func (l *loader) directory(ctx context.Context, dir string) error {
 		if stem, isINI := strings.CutSuffix(path, ".ini"); isINI && scripts[stem] {
 			continue // ec2.ini holds the settings of ec2.py.
 		}
-		before := l.mentions
-		if err := l.file(ctx, path); err != nil {
-			return err
+		opened, err := l.openFile(ctx, path)
+		if err != nil {
+			return nil, err
 		}
-		// Other files may well hold only groups and variables.
-		if l.mentions == before && (scripts[strings.TrimSuffix(path, filepath.Ext(path))] || isBlank(path)) {
-			l.EmptySources = append(l.EmptySources, path)
-		}
+		inputs = append(inputs, opened...)
 	}
-	return nil
-}
-
-func isBlank(path string) bool {
-	text, _ := source.ReadFile(path) // It has just been read.
-	return strings.Trim(text, "{}[]- \t\r\n") == ""
+	return inputs, nil
 }
 
 func (l *loader) isIgnored(name string) bool {

@@ -5,7 +5,55 @@ import (
 	"path/filepath"
 	"slices"
 	"strings"
+
+	"github.com/rivet-fleet/rivet-fleet/inventory/value"
 )
+
+// input is the text of a file, a script's --list, or hosts with commas between them.
+type input struct {
+	file, text string
+	format     format
+}
+
+type format int
+
+const (
+	iniFormat format = iota
+	// yamlFormat includes JSON.
+	yamlFormat
+	csvFormat
+	listFormat
+	scriptFormat
+)
+
+func formatOf(file, text string) format {
+	switch {
+	case extension(file) == ".csv" || extension(file) == ".tsv":
+		return csvFormat
+	case isYAML(file, text):
+		return yamlFormat
+	default:
+		return iniFormat
+	}
+}
+
+// read takes any input but a script's, which may lead to more calls of it.
+func (b *builder) read(in input) error {
+	switch in.format {
+	case iniFormat:
+		return b.readINI(in.file, in.text)
+	case csvFormat:
+		return b.readCSV(in.file, in.text)
+	case listFormat:
+		return b.readList(in.file, in.text)
+	default:
+		document, err := value.Parse(in.file, in.text)
+		if err != nil {
+			return err
+		}
+		return (&treeReader{builder: b, file: new(in.file)}).read(document)
+	}
+}
 
 // yamlExtensions are in the order that Ansible tries them.
 func yamlExtensions() []string { return []string{".yml", ".yaml", ".json"} }

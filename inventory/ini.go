@@ -182,6 +182,9 @@ func (r *iniReader) host(line string) error {
 	if len(line) > maxHostLine {
 		return source.Errorf("this host's line is longer than the limit of %d MiB", maxHostLine>>20).WithHint("move its variables to host_vars")
 	}
+	if r.census != nil {
+		line, _, _ = strings.Cut(line, " ")
+	}
 	words, err := value.Words(line, true)
 	if err != nil {
 		return err
@@ -196,9 +199,6 @@ func (r *iniReader) host(line string) error {
 		return source.Errorf("a variable stands where a host should").WithHint("put it after a host's name, or under [%s:vars]", r.current.name)
 	case strings.Contains(name, ","):
 		return source.Errorf("%s has a comma in it", source.Excerpt(name)).WithHint("write one host on each line")
-	}
-	if r.census != nil {
-		words = words[:1]
 	}
 	fields := make([]value.Field, len(words)-1)
 	for i, word := range words[1:] {
@@ -216,13 +216,4 @@ func (r *iniReader) host(line string) error {
 
 func (r *iniReader) variable(name, text string) value.Field {
 	return value.Field{Name: name, Value: value.Python(text, r.file, r.line)}
-}
-
-func (r *iniReader) newMap(fields []value.Field) value.Value {
-	if len(fields) == 0 {
-		return value.Value{}
-	}
-	vars, duplicates := value.NewCheckedMap(fields)
-	r.warnDuplicates(duplicates...)
-	return vars
 }

@@ -15,7 +15,6 @@ import (
 	"github.com/rivet-fleet/rivet-fleet/internal/suggest"
 	"github.com/rivet-fleet/rivet-fleet/inventory/ansiblecfg"
 	"github.com/rivet-fleet/rivet-fleet/inventory/source"
-	"github.com/rivet-fleet/rivet-fleet/inventory/value"
 	"github.com/rivet-fleet/rivet-fleet/inventory/vault"
 )
 
@@ -33,7 +32,7 @@ type Options struct {
 	SkipScripts bool
 }
 
-// loader hands each source to the reader of its format.
+// loader opens the sources, and then hands each to the reader of its format.
 type loader struct {
 	*builder
 	Options
@@ -47,15 +46,19 @@ func Load(ctx context.Context, sources []string, options Options) (*Inventory, e
 	l := &loader{builder: newBuilder(), Options: options}
 	l.key = vault.NewKeyring(ctx, slices.Concat(options.VaultIdentities, options.Ansible.VaultIdentities), options.Ask)
 	l.defaults, l.Warnings = options.Ansible, slices.Clone(options.Ansible.Warnings)
-	for _, name := range sources {
-		before := l.mentions
-		if err := l.source(ctx, name); err != nil {
+	opened := make([][]input, len(sources))
+	for i, name := range sources {
+		var err error
+		if opened[i], err = l.open(ctx, name); err != nil {
 			return nil, err
 		}
-		if l.mentions == before && name == "-" {
-			l.EmptySources = append(l.EmptySources, "stdin")
-		} else if l.mentions == before {
-			l.EmptySources = append(l.EmptySources, name)
+	}
+	if err := checkSize(slices.Concat(opened...)); err != nil {
+		return nil, err
+	}
+	for i, name := range sources {
+		if err := l.readSource(ctx, name, opened[i]); err != nil {
+			return nil, err
 		}
 	}
 	if options.Ansible.PlaybookDir != "" {
@@ -73,29 +76,57 @@ func Load(ctx context.Context, sources []string, options Options) (*Inventory, e
 	return l.Inventory, nil
 }
 
-func (l *loader) source(ctx context.Context, name string) error {
+func (l *loader) open(ctx context.Context, name string) ([]input, error) {
 	if name == "-" && l.Stdin != nil {
 		text, err := l.readStdin(ctx)
 		if err != nil {
-			return err
+			return nil, err
 		}
-		return l.text("stdin", text)
+		return l.openText("stdin", text)
 	}
 	info, err := os.Stat(name)
 	switch {
 	case err == nil && info.IsDir():
 		l.addVarsDir(name)
-		return l.directory(ctx, name)
+		return l.openDirectory(ctx, name)
 	case err == nil:
 		l.addVarsDir(filepath.Dir(name))
-		return l.file(ctx, name)
+		return l.openFile(ctx, name)
 	case !errors.Is(err, fs.ErrNotExist) && !errors.Is(err, syscall.ENAMETOOLONG):
-		return source.FileError(name, err)
+		return nil, source.FileError(name, err)
 	case strings.Contains(name, ","):
-		return l.hostList(name)
+		return []input{{"host list", name, listFormat}}, nil
 	default:
-		return missingSource(name)
+		return nil, missingSource(name)
 	}
+}
+
+// readSource reads the inputs of one source, and notes what gave no host.
+func (l *loader) readSource(ctx context.Context, name string, inputs []input) error {
+	if name == "-" {
+		name = "stdin"
+	}
+	before := l.mentions
+	for _, in := range inputs {
+		before := l.mentions
+		var err error
+		if in.format == scriptFormat {
+			err = l.readScript(ctx, in)
+		} else {
+			err = l.read(in)
+		}
+		if err != nil {
+			return err
+		}
+		// Other files in a directory may well hold only groups and variables.
+		if l.mentions == before && in.file != name && (in.format == scriptFormat || strings.Trim(in.text, "{}[]- \t\r\n") == "") {
+			l.EmptySources = append(l.EmptySources, in.file)
+		}
+	}
+	if l.mentions == before {
+		l.EmptySources = append(l.EmptySources, name)
+	}
+	return nil
 }
 
 // readStdin gives up when ctx ends, since a terminal or a pipe may never close.
@@ -131,8 +162,7 @@ func isDataFile(path string) bool {
 	return slices.Contains(append(yamlExtensions(), ".ini", ".txt", ".csv", ".tsv"), extension(path))
 }
 
-func (l *loader) hostList(list string) error {
-	file := "host list"
+func (b *builder) readList(file, list string) error {
 	for text := range strings.SplitSeq(list, ",") {
 		if text = strings.TrimSpace(text); text == "" {
 			continue
@@ -141,45 +171,33 @@ func (l *loader) hostList(list string) error {
 			return Position{File: file}.Errorf("%s looks like a file, not a host", source.Excerpt(text)).
 				WithHint("separate inventories with spaces, and hosts with commas")
 		}
-		if err := l.addHosts(mention{text: text, group: l.ungrouped, file: &file}); err != nil {
+		if err := b.addHosts(mention{text: text, group: b.ungrouped, file: &file}); err != nil {
 			return err
 		}
 	}
 	return nil
 }
 
-func (l *loader) file(ctx context.Context, path string) error {
+func (l *loader) openFile(ctx context.Context, path string) ([]input, error) {
 	switch isProgram, err := source.IsProgram(path); {
 	case err != nil || isProgram && l.SkipScripts:
-		return err
+		return nil, err
 	case isProgram:
-		return l.script(ctx, path)
+		text, err := source.Run(ctx, path, "--list")
+		return []input{{path, text, scriptFormat}}, err
 	case extension(path) == ".toml":
-		return Position{File: path}.Errorf("TOML inventories are not read").WithHint("%s", listingHint(path))
+		return nil, Position{File: path}.Errorf("TOML inventories are not read").WithHint("%s", listingHint(path))
 	}
 	text, err := source.ReadFile(path)
 	if err != nil {
-		return err
+		return nil, err
 	}
-	return l.text(path, text)
+	return l.openText(path, text)
 }
 
-func (l *loader) text(file, text string) error {
+func (l *loader) openText(file, text string) ([]input, error) {
 	text, err := l.decrypt(file, text)
-	if err != nil {
-		return err
-	}
-	if ending := extension(file); ending == ".csv" || ending == ".tsv" {
-		return l.readCounted(text, func(b *builder) error { return b.readCSV(file, text) })
-	}
-	if !isYAML(file, text) {
-		return l.readCounted(text, func(b *builder) error { return b.readINI(file, text) })
-	}
-	document, err := value.Parse(file, text)
-	if err != nil {
-		return err
-	}
-	return l.readCounted(text, func(b *builder) error { return (&treeReader{builder: b, file: &file}).read(document) })
+	return []input{{file, text, formatOf(file, text)}}, err
 }
 
 // decrypt returns the content of a file that may be a vault.

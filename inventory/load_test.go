@@ -212,6 +212,24 @@ func TestTooManyHostsAreRefusedBeforeTheyAreBuilt(t *testing.T) {
 	}
 }
 
+// TestTooManyHostsAreCountedOverAllSources starts with a mistake, as above. A host that is listed twice counts once.
+func TestTooManyHostsAreCountedOverAllSources(t *testing.T) {
+	if testing.Short() {
+		t.Skip("expands a million names")
+	}
+	files{
+		"most/0.ini":  "a:1\na:2\n",
+		"most/1.yaml": "web:\n  hosts:\n    a:\n    h[1:999996]: {n: 1}\n",
+		"most/2.json": `{"db": {"hosts": ["h1", "b"]}}`,
+		"most/3.csv":  "host,n\nh2,1\nc,1\n",
+		"most/4.sh":   "#!/bin/sh\necho '{\"g\": [\"h3\", \"b\"]}'\n",
+	}.enter(t)
+	_, err := inventory.Load(t.Context(), []string{"most", "d,"}, inventory.Options{})
+	says(t, err, "a has two ports")
+	_, err = inventory.Load(t.Context(), []string{"most", "d,e"}, inventory.Options{})
+	says(t, err, "host list: more than the limit of 1000000 hosts | split")
+}
+
 func TestRefusedPaths(t *testing.T) {
 	files{"hosts.yml": "", "script": "#!/bin/sh\n", "big": "", "loop/a": "a"}.enter(t)
 	must(t, os.Chmod("script", 0o600))

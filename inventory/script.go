@@ -8,9 +8,10 @@ import (
 	"github.com/rivet-fleet/rivet-fleet/inventory/value"
 )
 
-// script asks an inventory script for its groups, and for each host's variables unless they came along.
-func (l *loader) script(ctx context.Context, path string) error {
-	listing, err := ask(ctx, path, "--list")
+// readScript reads a script's groups, and asks it for each host's variables unless they came along.
+func (l *loader) readScript(ctx context.Context, in input) error {
+	path := in.file
+	listing, err := parseOutput(path, "--list", in.text)
 	if err != nil {
 		return err
 	}
@@ -29,7 +30,11 @@ func (l *loader) script(ctx context.Context, path string) error {
 		if !reader.listed[host] {
 			continue
 		}
-		vars, err := ask(ctx, path, "--host", host.Name)
+		text, err := source.Run(ctx, path, "--host", host.Name)
+		if err != nil {
+			return err
+		}
+		vars, err := parseOutput(path, "--host "+host.Name, text)
 		if err != nil {
 			return err
 		}
@@ -40,14 +45,13 @@ func (l *loader) script(ctx context.Context, path string) error {
 	return nil
 }
 
-// ask returns the object that a script prints, or null for no output.
-func ask(ctx context.Context, path string, args ...string) (value.Document, error) {
-	text, err := source.Run(ctx, path, args...)
-	if text = strings.TrimSpace(text); err != nil || text == "" {
-		return value.Document{}, err
+// parseOutput returns the object that a call of a script printed, or null for no output.
+func parseOutput(path, call, text string) (value.Document, error) {
+	if text = strings.TrimSpace(text); text == "" {
+		return value.Document{}, nil
 	}
 	if text[0] != '{' || !value.IsJSON(text) {
-		return value.Document{}, Position{File: path}.Errorf("%s did not print a JSON object", strings.Join(args, " ")).
+		return value.Document{}, Position{File: path}.Errorf("%s did not print a JSON object", call).
 			WithHint("send its messages to stderr")
 	}
 	return value.Parse(path, text)

@@ -100,3 +100,13 @@ func (b *builder) warnDuplicates(duplicates ...value.Duplicate) {
 		b.warn(twice.Kept.Position().Errorf("the key %s is given twice; this one replaces that of line %d", twice.Name, twice.Lost.Position().Line))
 	}
 }
+
+// newMap returns null for no fields.
+func (b *builder) newMap(fields []value.Field) value.Value {
+	if len(fields) == 0 {
+		return value.Value{}
+	}
+	vars, duplicates := value.NewCheckedMap(fields)
+	b.warnDuplicates(duplicates...)
+	return vars
+}

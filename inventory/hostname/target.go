@@ -96,6 +96,7 @@ func Check(name string) error {
 		return source.Errorf("a name is empty")
 	case len(name) > maxLength:
 		return source.Errorf("the name %s is longer than the limit of %d bytes", source.Excerpt(name), maxLength)
+	case !strings.ContainsFunc(name, func(r rune) bool { return r < ' ' || r > '~' }): // One pass settles most names.
 	case strings.ContainsFunc(name, func(r rune) bool { return r == utf8.RuneError || r == 0 }):
 		return source.Errorf("the name %s is not UTF-8 text", source.Excerpt(name)).WithHint("save the file as UTF-8")
 	case strings.ContainsFunc(name, unicode.IsControl):

@@ -78,14 +78,23 @@ func (p *Problem) Unwrap() error { return p.cause }
 
 // Read returns all of r as UTF-8. A byte-order mark chooses the encoding.
 func Read(name string, r io.Reader) (string, error) {
-	var text strings.Builder
+	size := int64(MaxSize)
 	if file, ok := r.(fs.File); ok {
-		if info, err := file.Stat(); err == nil {
-			text.Grow(int(min(info.Size(), MaxSize+1)))
+		if info, err := file.Stat(); err == nil && info.Mode().IsRegular() {
+			size = min(info.Size(), size)
 		}
 	}
 	limited := &io.LimitedReader{R: r, N: MaxSize + 1}
-	if _, err := io.Copy(&text, transform.NewReader(limited, unicode.BOMOverride(unicode.UTF8.NewDecoder()))); err != nil {
+	decoded := transform.NewReader(limited, unicode.BOMOverride(unicode.UTF8.NewDecoder()))
+	var text strings.Builder
+	// A long text gets all its room at once: growing by steps would leave twice its size in garbage.
+	const short = 4 << 20
+	_, err := io.CopyN(&text, decoded, short)
+	if err == nil {
+		text.Grow(int(max(0, size+1-short)))
+		_, err = io.Copy(&text, decoded)
+	}
+	if err != nil && !errors.Is(err, io.EOF) {
 		return "", FileError(name, err)
 	}
 	if limited.N == 0 {
