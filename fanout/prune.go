@@ -39,8 +39,8 @@ func (run Run) refusal(departed, snapshots, collected int) *PruneRefusal {
 
 // noteDeparted lists the hosts that have left the inventory, and deletes their snapshots if prune is set and nothing speaks against it.
 func (r *Report) noteDeparted(out *store.Writer, run Run, prune bool, collected int) (err error) {
-	departed, staying := out.Departed()
-	if len(departed) == 0 {
+	departed, copies, staying := out.Departed()
+	if r.Copies = copies; len(departed) == 0 {
 		return nil
 	}
 	r.Refusal = run.refusal(len(departed), len(departed)+staying, collected)

@@ -14,6 +14,7 @@ import (
 	"github.com/rivet-fleet/rivet-fleet/probe/facts"
 	"github.com/rivet-fleet/rivet-fleet/probe/wire"
 	"github.com/rivet-fleet/rivet-fleet/remote/fault"
+	"github.com/rivet-fleet/rivet-fleet/snapshot"
 	"github.com/rivet-fleet/rivet-fleet/snapshot/store"
 )
 
@@ -23,23 +24,26 @@ import (
 type planner struct {
 	Run
 	visitor *Visitor
-	found   *store.Fleet
+	out     *store.Writer
 	skipped store.Names
+	// held has what choose has read, so that no snapshot is read twice.
+	held map[string]holdings
+	// committed is the directory as git has it.
+	committed func() (*store.Fleet, error)
 	// pushDirs reads each directory of rivet_push_facts once.
 	pushDirs once.Map[string, []wire.PushedFile]
 }
 
 // order returns what to do on a host: the flags, with what its variables and its stored snapshot add.
-func (p *planner) order(host destination, stored *store.Host) (order, error) {
+func (p *planner) order(host destination, held holdings) (order, error) {
 	o, err := p.visitor.order(host)
 	if err != nil {
 		return o, err
 	}
 	request, selection := &o.job.Request, p.Selection
 	selection.With = slices.Concat(selection.With, o.settings.With)
-	groups, pushed, elsewhere := holdings(stored)
 	if len(selection.Only) == 0 {
-		selection.With = append(selection.With, groups...)
+		selection.With = append(selection.With, held.groups...)
 	}
 	if request.Groups, err = selection.Groups(); err != nil {
 		return o, fault.From(err, fault.Configure, "unusable rivet_with")
@@ -52,29 +56,16 @@ func (p *planner) order(host destination, stored *store.Host) (order, error) {
 	}
 	o.stable, o.forgotten = p.Stable, map[string]string{}
 	if request.FactsDir == "" {
-		for _, name := range elsewhere {
+		for _, name := range held.elsewhere {
 			o.forgotten[name] = facts.NotInFactsDir
 		}
 	}
 	if request.Pushed == nil {
-		for _, name := range pushed {
+		for _, name := range held.pushed {
 			o.forgotten[name] = facts.NotPushed
 		}
 	}
 	return o, nil
-}
-
-// holdings returns the groups of a stored snapshot, its pushed facts, and its facts from a directory that a run named.
-// The status stands in for a snapshot that is damaged.
-func holdings(stored *store.Host) (groups, pushed, elsewhere []string) {
-	if stored.Err == nil {
-		return stored.Snapshot.Groups(), stored.Snapshot.Pushed(), stored.Snapshot.ReadOutside(wire.DefaultFactsDir)
-	}
-	return onRequest(stored.Asked.With.List()), stored.Asked.Pushed.List(), nil
-}
-
-func onRequest(groups []string) []string {
-	return slices.DeleteFunc(slices.Clone(groups), func(name string) bool { return !slices.Contains(facts.OnRequest, name) })
 }
 
 // asked is the record of the order that a later run needs.
@@ -92,20 +83,38 @@ func (o order) asked() store.Asked {
 	return asked
 }
 
-// due reports whether the run visits a host.
-func (p *planner) due(host destination) bool {
-	if !p.RetryFailed && p.MaxAge <= 0 {
-		return true
+// choose returns the hosts that are due. It refuses a run whose Only would take groups from stored snapshots.
+func (p *planner) choose(hosts []destination) ([]destination, error) {
+	if !p.RetryFailed && p.MaxAge <= 0 && len(p.Selection.Only) == 0 {
+		return hosts, nil
 	}
-	stored := p.found.Read(host.name)
-	if stored.Unknown() != "" || stored.Outdated != "" || p.RetryFailed && stored.Failure != "" {
-		return true
+	var due []destination
+	var affected, dropped []string
+	for _, host := range hosts {
+		stored := p.out.Found.Read(host.name)
+		held := p.holdings(stored)
+		o, err := p.order(host, held)
+		if !p.isOverdue(stored) && (p.MaxAge <= 0 || err == nil && !o.addsTo(stored)) {
+			continue
+		}
+		due, p.held[host.name] = append(due, host), held
+		if len(p.Selection.Only) > 0 && stored.Err == nil && err == nil {
+			if lost := p.dropped(o, stored.Snapshot); len(lost) > 0 {
+				affected, dropped = append(affected, host.name), append(dropped, lost...)
+			}
+		}
 	}
-	if p.MaxAge <= 0 {
-		return false
+	if affected == nil {
+		return due, nil
 	}
-	o, err := p.order(host, stored)
-	return err != nil || o.addsTo(stored)
+	slices.Sort(dropped)
+	return nil, hint.With(fmt.Errorf("--only would drop %s from the snapshots of %s", strings.Join(slices.Compact(dropped), ", "), inventory.Fold(affected)),
+		"a new snapshot replaces the whole of the old one: give --out another directory")
+}
+
+// isOverdue reports whether a host is due whatever the run asks of it.
+func (p *planner) isOverdue(stored *store.Host) bool {
+	return !p.RetryFailed && p.MaxAge <= 0 || stored.Unknown() != "" || stored.Outdated != "" || p.RetryFailed && stored.Failure != ""
 }
 
 // addsTo reports whether the order would give what a sound snapshot lacks.
@@ -117,32 +126,10 @@ func (o order) addsTo(stored *store.Host) bool {
 		then.PlacesChecksum != 0 && now.PlacesChecksum != then.PlacesChecksum
 }
 
-// checkOnly refuses a run whose Only would take groups from stored snapshots.
-func (p *planner) checkOnly(hosts []destination) error {
-	if len(p.Selection.Only) == 0 {
-		return nil
-	}
-	var affected, dropped []string
-	for _, host := range hosts {
-		stored := p.found.Read(host.name)
-		o, err := p.order(host, stored)
-		if stored.Err != nil || err != nil {
-			continue
-		}
-		held, _ := Selection{Only: append(stored.Snapshot.Groups(), facts.TargetName), Skip: p.Selection.Skip}.Groups() // order has checked Skip.
-		held = slices.DeleteFunc(held, func(group string) bool {
-			return slices.Contains(o.job.Request.Groups, group) || !stored.Snapshot.Collected(group)
-		})
-		if len(held) > 0 {
-			affected, dropped = append(affected, host.name), append(dropped, held...)
-		}
-	}
-	if affected == nil {
-		return nil
-	}
-	slices.Sort(dropped)
-	return hint.With(fmt.Errorf("--only would drop %s from the snapshots of %s", strings.Join(slices.Compact(dropped), ", "), inventory.Fold(affected)),
-		"a new snapshot replaces the whole of the old one: give --out another directory")
+// dropped lists the groups of a snapshot that the order lacks, and that Skip does not name.
+func (p *planner) dropped(o order, snap *snapshot.Snapshot) []string {
+	held, _ := Selection{Only: append(snap.Groups(), facts.TargetName), Skip: p.Selection.Skip}.Groups() // order has checked Skip.
+	return slices.DeleteFunc(held, func(group string) bool { return slices.Contains(o.job.Request.Groups, group) || !snap.Collected(group) })
 }
 
 // withForgotten makes a gap of each forgotten fact, unless something else has its name.

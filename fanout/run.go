@@ -6,10 +6,12 @@ import (
 	"cmp"
 	"context"
 	"slices"
+	"sync"
 	"time"
 
 	"github.com/rivet-fleet/rivet-fleet/inventory"
 	"github.com/rivet-fleet/rivet-fleet/remote/fault"
+	"github.com/rivet-fleet/rivet-fleet/snapshot/gitstore"
 	"github.com/rivet-fleet/rivet-fleet/snapshot/store"
 )
 
@@ -39,6 +41,8 @@ type Report struct {
 	NotDue int
 	// Departed lists hosts that have a snapshot and are not in the inventory; Pruned those whose snapshot was deleted.
 	Departed, Pruned []string
+	// Copies lists the snapshots that are in no inventory, and that no run stored under their name.
+	Copies []string
 	// Refusal is why the departed hosts are not to be pruned. PruneFailed is set if this run was to prune them.
 	Refusal     *PruneRefusal
 	PruneFailed bool
@@ -60,10 +64,14 @@ func (v *Visitor) Collect(ctx context.Context, run Run, listener Listener) (Repo
 		return Report{}, &diskError{run.Out, err}
 	}
 	out.Found.MaxAge = cmp.Or(max(run.MaxAge, 0), store.NoMaxAge)
-	plan := &planner{Run: run, visitor: v, found: out.Found, skipped: store.JoinNames(run.Selection.skipped())}
+	ctx, cancel := context.WithCancel(ctx)
+	defer cancel() // It ends git.
+	plan := &planner{Run: run, visitor: v, out: out, skipped: store.JoinNames(run.Selection.skipped()), held: map[string]holdings{}}
+	plan.committed = sync.OnceValues(func() (*store.Fleet, error) {
+		return gitstore.OpenFleet(ctx, run.Out, gitstore.Moment{Revision: "HEAD"})
+	})
 	inShard := len(hosts)
-	hosts = slices.DeleteFunc(hosts, func(host destination) bool { return !plan.due(host) })
-	if err := plan.checkOnly(hosts); err != nil {
+	if hosts, err = plan.choose(hosts); err != nil {
 		_ = out.Close() // Nothing was recorded.
 		return Report{}, err
 	}
@@ -71,7 +79,7 @@ func (v *Visitor) Collect(ctx context.Context, run Run, listener Listener) (Repo
 	begin(listener, hosts, skipped)
 	var recordErr error
 	collected := 0
-	for outcome := range v.visitAll(ctx, hosts, plan.saver(out)) {
+	for outcome := range v.visitAll(ctx, hosts, plan.collect) {
 		if outcome.Status != Interrupted {
 			recordErr = cmp.Or(recordErr, out.Record(outcome.status()))
 		}
@@ -103,30 +111,32 @@ func begin(listener Listener, hosts []destination, skipped []Outcome) {
 	}
 }
 
-func (p *planner) saver(out *store.Writer) work {
-	return func(ctx context.Context, host destination) (Outcome, error) {
-		o, err := p.order(host, p.found.Read(host.name))
-		if err != nil {
-			return Outcome{}, err
-		}
-		doc, stderr, err := p.visitor.gather(ctx, o)
-		outcome := Outcome{Status: Collected, File: out.Path(host.name), Stderr: stderr}
-		if err != nil {
-			return outcome, err
-		}
-		fault.Enter(ctx, fault.Save, outcome.File)
-		saved, err := out.Save(host.name, doc, time.Now())
-		if err != nil {
-			return outcome, saveFault(outcome.File, err)
-		} else if saved.Unchanged {
-			outcome.Status = Unchanged
-		}
-		saved.Success.Asked = o.asked()
-		saved.Success.Skipped, saved.Success.Pushed = p.skipped, store.JoinNames(saved.Snapshot.Pushed())
-		outcome.success, outcome.NewMachine = saved.Success, saved.NewMachine
-		outcome.noteGaps(saved.Snapshot, saved.Success.Sudo)
-		return outcome, nil
+func (p *planner) collect(ctx context.Context, host destination) (Outcome, error) {
+	held, known := p.held[host.name]
+	if !known {
+		held = p.holdings(p.out.Found.Read(host.name))
 	}
+	o, err := p.order(host, held)
+	if err != nil {
+		return Outcome{}, err
+	}
+	doc, stderr, err := p.visitor.gather(ctx, o)
+	outcome := Outcome{Status: Collected, File: p.out.Path(host.name), Stderr: stderr}
+	if err != nil {
+		return outcome, err
+	}
+	fault.Enter(ctx, fault.Save, outcome.File)
+	saved, err := p.out.Save(host.name, doc, time.Now())
+	if err != nil {
+		return outcome, saveFault(outcome.File, err)
+	} else if saved.Unchanged {
+		outcome.Status = Unchanged
+	}
+	saved.Success.Asked = o.asked()
+	saved.Success.Skipped, saved.Success.Pushed = p.skipped, store.JoinNames(saved.Snapshot.Pushed())
+	outcome.success, outcome.NewMachine = saved.Success, saved.NewMachine
+	outcome.noteGaps(saved.Snapshot, saved.Success.Sudo)
+	return outcome, nil
 }
 
 func (o Outcome) status() store.Status {

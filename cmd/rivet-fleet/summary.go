@@ -121,6 +121,10 @@ func (c *console) printReport(report fanout.Report) {
 			c.hint("if they have left for good, --prune deletes their snapshots")
 		}
 	}
+	if len(report.Copies) > 0 {
+		c.warn("these snapshots are not in the inventory, and no run into this directory stored them: " + inventory.Fold(report.Copies))
+		c.hint("--prune leaves them, and other commands take them for hosts: move or delete them")
+	}
 	if report.Upkeep != nil {
 		c.printError(report.Upkeep)
 	}

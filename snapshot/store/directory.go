@@ -36,13 +36,13 @@ func openRegular(path string, flags int) (*os.File, error) {
 	return os.OpenFile(path, flags|syscall.O_NONBLOCK, 0)
 }
 
-// readStart returns the first few KiB of a file, or what can be read of them.
-func readStart(source fs.FS, name string) string {
+// readStart returns the first bytes of a file, or what can be read of them.
+func readStart(source fs.FS, name string, size int64) string {
 	file, err := source.Open(name)
 	if err != nil {
 		return ""
 	}
 	defer file.Close()
-	start, _ := io.ReadAll(io.LimitReader(file, 4<<10))
+	start, _ := io.ReadAll(io.LimitReader(file, size))
 	return string(start)
 }

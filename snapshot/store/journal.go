@@ -54,7 +54,7 @@ func openJournal(snapshots string) (*journal, error) {
 	_ = j.file.Chmod(j.filePerm()) // Some file systems have no permissions.
 	// Waits only for a run that found the new file empty and is folding it away; finish writes it anew.
 	_ = syscall.Flock(int(j.file.Fd()), syscall.LOCK_EX)
-	if err = j.mkdir(j.scratch()); err == nil && readStart(directory{path: j.dir}, ".gitignore") != gitignore {
+	if err = j.mkdir(j.scratch()); err == nil && readStart(directory{path: j.dir}, ".gitignore", 1<<10) != gitignore {
 		err = j.stateFile(filepath.Join(j.dir, ".gitignore")).Write([]byte(gitignore))
 	}
 	if err != nil {

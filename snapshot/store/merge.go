@@ -67,7 +67,7 @@ func (w *Writer) mergeHost(name string, sources []*Fleet, merged *Merged) error 
 			merged.Refused = append(merged.Refused, theirs.Freshness)
 			return nil //nolint:nilerr // One host's trouble stops no other.
 		}
-		merged.Taken = append(merged.Taken, name)
+		status.Host, merged.Taken = name, append(merged.Taken, name)
 	}
 	if reflect.DeepEqual(status, w.statuses[name]) {
 		return nil

@@ -5,11 +5,13 @@ import (
 	"io/fs"
 	"maps"
 	"os"
+	"path/filepath"
 	"slices"
 	"strings"
 	"time"
 
 	"github.com/rivet-fleet/rivet-fleet/internal/atomicfile"
+	"github.com/rivet-fleet/rivet-fleet/probe/facts"
 	"github.com/rivet-fleet/rivet-fleet/snapshot"
 	"github.com/rivet-fleet/rivet-fleet/snapshot/factpath"
 )
@@ -82,6 +84,9 @@ func machineID(snap *snapshot.Snapshot) string {
 
 func (w *Writer) write(host string, content []byte) error {
 	file := atomicfile.File{Path: w.Path(host), Perm: 0o600, TempDir: w.journal.scratch()}
+	if target, isLink := w.linkTarget(host); isLink {
+		file.Path, file.TempDir = target, ""
+	}
 	// That is how a directory is given to a team, whose members could replace the file in any case.
 	if shared := fs.ModeSetgid | 0o070; w.journal.mode&shared == shared {
 		file.Perm, file.ExactPerm = 0o640, true
@@ -89,8 +94,22 @@ func (w *Writer) write(host string, content []byte) error {
 	return file.Write(content)
 }
 
+// linkTarget returns where the host's file leads if it is a symbolic link, or "" if that is nowhere.
+func (w *Writer) linkTarget(host string) (target string, isLink bool) {
+	if _, err := os.Readlink(w.Path(host)); err != nil {
+		return "", false
+	}
+	target, _ = filepath.EvalSymlinks(w.Path(host))
+	return target, true
+}
+
 // replaceable returns the snapshot in the host's place, if there is a sound one, and refuses a file that never was one.
 func (w *Writer) replaceable(host string) (*snapshot.Snapshot, error) {
+	// A link within the directory would have two hosts share a file.
+	target, isLink := w.linkTarget(host)
+	if isLink && (target == "" || SameFile(filepath.Dir(target), w.dir)) {
+		return nil, w.foreign(host)
+	}
 	old, err := load(w.Found.source, w.files[host])
 	switch {
 	case err == nil && (old.CollectedAtMS() != 0 || old.Facts.Exists() && old.Target.Exists()):
@@ -104,13 +123,26 @@ func (w *Writer) replaceable(host string) (*snapshot.Snapshot, error) {
 	if statErr != nil || info.IsDir() {
 		return nil, nil //nolint:nilerr // The write that follows names what is wrong.
 	}
-	start := readStart(w.Found.source, w.files[host])
+	start := readStart(w.Found.source, w.files[host], 4<<10)
 	// Damage does not make other JSON of a snapshot: such a file was put there after the snapshot had gone.
 	wasSnapshot := w.Found.statuses[host].SnapshotMS != 0 && !beginsAsJSONObject(start)
-	if info.Mode().IsRegular() && (info.Size() == 0 || wasSnapshot || err != nil && beginsAsSnapshot(start)) {
+	// A link may lead to any file at all, so only its content counts.
+	if info.Mode().IsRegular() && (!isLink && (info.Size() == 0 || wasSnapshot) || err != nil && beginsAsSnapshot(start)) {
 		return nil, nil
 	}
-	return nil, &atomicfile.ForeignFileError{Path: w.Path(host), Command: "collect"}
+	return nil, w.foreign(host)
+}
+
+func (w *Writer) foreign(host string) error {
+	return &atomicfile.ForeignFileError{Path: w.Path(host), Command: "collect"}
+}
+
+// GroupsInDamaged lists the groups on request that the text of a damaged snapshot still shows.
+func (w *Writer) GroupsInDamaged(host string) []string {
+	text := readStart(w.Found.source, w.files[host], 2*facts.MaxSnapshotBytes) // A merge conflict may hold two.
+	return slices.DeleteFunc(slices.Clone(facts.OnRequest), func(group string) bool {
+		return !strings.Contains(text, "\n    \""+group+`": `)
+	})
 }
 
 // beginsAsSnapshot recognises what a crash, a cut copy or a merge conflict leaves of a snapshot.

@@ -48,7 +48,9 @@ func OpenWriter(dir string, hosts []string) (*Writer, error) {
 	if err := w.assignFiles(hosts); err != nil {
 		return nil, err
 	}
-	w.journal, err = openJournal(dir)
+	if w.journal, err = openJournal(dir); err == nil {
+		w.adopt()
+	}
 	return w, err
 }
 
@@ -116,23 +118,6 @@ func (w *Writer) Record(attempt Status) error {
 func (w *Writer) note(status Status) error {
 	w.statuses[status.Host] = status
 	return cmp.Or(json.NewEncoder(w.journal.file).Encode(status), w.markFailing(status))
-}
-
-// Departed lists, sorted, the hosts that had a snapshot and are not in the inventory, and counts those that are.
-func (w *Writer) Departed() (departed []string, staying int) {
-	for _, host := range w.Found.Names {
-		if w.files[host] != "" {
-			staying++
-		} else if w.Found.Stored(host) {
-			departed = append(departed, host)
-		}
-	}
-	return departed, staying
-}
-
-// Prune deletes the snapshot of a host that Departed listed.
-func (w *Writer) Prune(host string) error {
-	return unlessGone(os.Remove(filepath.Join(w.dir, w.Found.File(host))))
 }
 
 // Close folds the record of attempts into one file, and makes the run's renames durable.

@@ -141,7 +141,7 @@ func TestOnlySnapshotsOfUnlistedHostsHaveDeparted(t *testing.T) {
 		noError(t, os.WriteFile(filepath.Join(dir, name), []byte(content), 0o600))
 	}
 	w := openWriter(t, dir, "stays")
-	if departed, staying := w.Departed(); staying != 1 || !slices.Equal(departed, []string{"left"}) {
+	if departed, copies, staying := w.Departed(); staying != 1 || copies != nil || !slices.Equal(departed, []string{"left"}) {
 		t.Fatalf("departed: %v", departed)
 	}
 	noError(t, errors.Join(w.Prune("left"), w.Close()))

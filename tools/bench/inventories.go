@@ -55,4 +55,6 @@ func (b *bench) refusals() {
 	refuse("JSON, in groups", "many.json", strings.ReplaceAll(grouped(`{"all": {"hosts": [`, `]}, "rack_%d": {"hosts": [`, `"node-%d.test",`, "]}}"), ",]", "]"))
 	refuse("YAML, in one group", "many.yaml", grouped("all:\n  hosts:\n", "", "    node-%d.test:\n", ""))
 	refuse("YAML, in groups", "many.yaml", grouped("", "rack_%d:\n  hosts:\n", "    node-%d.test:\n", ""))
+	refuse("YAML, in groups, with variables", "many.yaml",
+		grouped("all:\n  children:\n", "    rack_%d:\n      vars: {site: 'a'}\n      hosts:\n", "        node-%d:\n          slot: \"s%[1]d\"\n", ""))
 }
