@@ -34,7 +34,7 @@ func addAMD(s *survey, gpus facts.GPUs) {
 		default:
 			waiting[address] = true
 			go func() {
-				own := &survey{shared: s.shared, group: s.group}
+				own := s.newSurvey(s.group)
 				gpu := own.readAMD(address, gpu)
 				answers <- answer{address, gpu, own.gaps}
 			}()

@@ -21,6 +21,7 @@ func collectDisks(_ context.Context, s *survey) (map[string]facts.Disk, error) {
 }
 
 func (s *survey) disk(device blockDevice) facts.Disk {
+	defer s.enter(device.dir)()
 	udev, udevErr := readUdev(s.host, device.number)
 	// udev comes first: sysfs cuts an ATA model short, and asks a virtio device for its serial.
 	read := func(key, fromUdev string, files ...string) string {
@@ -78,6 +79,7 @@ func (s *survey) virtualDisks() map[string]facts.VirtualDisk {
 			continue
 		}
 		device := blockDevice{name: asText(name), dir: blockDir + name + "/"}
+		leave := s.enter(device.dir)
 		disk := facts.VirtualDisk{
 			SizeBytes:       s.sectors(device.dir+"size", key, device.name, "size_bytes"),
 			SectorSizeBytes: s.number(device.dir+"queue/logical_block_size", key, device.name, "sector_size_bytes"),
@@ -93,6 +95,7 @@ func (s *survey) virtualDisks() map[string]facts.VirtualDisk {
 			disk.Partitioned = len(partitions) > 0
 		}
 		disks[device.name] = disk
+		leave()
 	}
 	return disks
 }

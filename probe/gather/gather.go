@@ -10,6 +10,7 @@ import (
 	"math"
 	"reflect"
 	"slices"
+	"sync/atomic"
 	"time"
 
 	"github.com/rivet-fleet/rivet-fleet/probe/facts"
@@ -78,9 +79,7 @@ func runAll(ctx context.Context, common *shared, table []collector, emit func(wi
 		await(outcomes, pending)
 	}()
 
-	for _, c := range table {
-		go c.run(ctx, common, outcomes)
-	}
+	sideBySide(table, len(table), func(c collector) { c.run(ctx, common, outcomes) })
 	for pending > 0 {
 		select {
 		case <-ctx.Done():
@@ -99,6 +98,22 @@ func runAll(ctx context.Context, common *shared, table []collector, emit func(wi
 	return nil
 }
 
+// sideBySide starts do for each of items in their order, on at most limit goroutines. A goroutine that
+// is never kept waiting does them all, which saves growing a stack for each.
+func sideBySide[T any](items []T, limit int, do func(T)) {
+	var taken atomic.Int64
+	var work func(spare int)
+	work = func(spare int) {
+		if spare > 0 && int(taken.Load()) < len(items)-1 {
+			go work(spare - 1)
+		}
+		for i := int(taken.Add(1)); i <= len(items); i = int(taken.Add(1)) {
+			do(items[i-1])
+		}
+	}
+	go work(limit - 1)
+}
+
 func await(outcomes <-chan outcome, pending int) {
 	for patience := time.After(cleanUpTime); pending > 0; pending-- {
 		select {
@@ -112,8 +127,9 @@ func await(outcomes <-chan outcome, pending int) {
 // run sends exactly one outcome. A system call cannot be interrupted, so at the
 // limit a timer answers in the collector's place and the collector is left behind.
 func (c collector) run(ctx context.Context, common *shared, outcomes chan<- outcome) {
-	limit := time.AfterFunc(readLimit, func() { outcomes <- c.lost(errTimedOut) })
-	if result := c.attempt(ctx, &survey{shared: common, group: c.group, limit: limit}); limit.Stop() {
+	s := common.newSurvey(c.group)
+	s.limit = time.AfterFunc(readLimit, func() { outcomes <- c.lost(errTimedOut) })
+	if result := c.attempt(ctx, s); s.limit.Stop() {
 		outcomes <- result
 	}
 }

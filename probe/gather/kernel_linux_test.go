@@ -58,7 +58,7 @@ func ip(t *testing.T, commands string) {
 
 func liveNetworking(t *testing.T, want gaps) facts.Networking {
 	t.Helper()
-	s := &survey{shared: newShared(host.Live(host.Options{}), wire.Request{}), group: "networking"}
+	s := newShared(host.Live(host.Options{}), wire.Request{}).newSurvey("networking")
 	value, err := collectNetworking(t.Context(), s)
 	if err != nil || !maps.Equal(s.gaps, want) {
 		t.Fatal(err, s.gaps)

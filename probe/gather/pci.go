@@ -29,6 +29,7 @@ func collectPCI(_ context.Context, s *survey) (facts.PCI, error) {
 		if kind == "" || isVirtualFunction(s.host, dir) {
 			continue
 		}
+		leave := s.enter(dir + "/")
 		read := func(file string) string { return s.text(dir+"/"+file, f.address, file+"_id") }
 		device := facts.PCIDevice{
 			Kind: kind, Class: f.class, VendorID: read("vendor"), DeviceID: read("device"),
@@ -40,6 +41,7 @@ func collectPCI(_ context.Context, s *survey) (facts.PCI, error) {
 		}
 		device.Link, device.Unresponsive = s.pciLink(dir, f.address)
 		devices[f.address] = device
+		leave()
 	}
 	return devices, nil
 }

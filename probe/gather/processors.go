@@ -62,6 +62,7 @@ func (s *survey) addFeatures(processors *facts.Processors, cpuinfo string, onlin
 		// Unlike the frequencies beside it, this file does not ask the CPU.
 		processors.Governor = s.text(cpuDir+"cpu"+strconv.Itoa(online[0])+"/cpufreq/scaling_governor", "governor")
 	}
+	defer s.enter(cpuDir + "vulnerabilities/")()
 	processors.Vulnerabilities = map[string]string{}
 	for _, name := range s.list(cpuDir+"vulnerabilities", "vulnerabilities") {
 		if state := s.text(cpuDir+"vulnerabilities/"+name, "vulnerabilities", name); state != "" {

@@ -101,30 +101,24 @@ func measure(h *host.Host, records []mountRecord, asked *sync.Map) <-chan measur
 		batches[key] = append(batches[key], m)
 	}
 	// Those with a server go last, so that no number of dead ones keeps a disk waiting.
-	queue := make(chan []mountRecord, len(batches))
+	var queue [][]mountRecord
 	for _, served := range []bool{false, true} {
 		for _, batch := range batches {
 			if hasServer(batch[0]) == served {
-				queue <- batch
+				queue = append(queue, batch)
 			}
 		}
 	}
-	close(queue)
-
 	answers := make(chan measurement, len(records))
-	for range min(len(batches), maxStuck) {
-		go func() {
-			for batch := range queue {
-				for _, m := range batch {
-					asked.Store(m.path, true)
-				}
-				for _, m := range batch {
-					space, err := h.Statfs(m.path)
-					answers <- measurement{m.path, space, err}
-				}
-			}
-		}()
-	}
+	sideBySide(queue, maxStuck, func(batch []mountRecord) {
+		for _, m := range batch {
+			asked.Store(m.path, true)
+		}
+		for _, m := range batch {
+			space, err := h.Statfs(m.path)
+			answers <- measurement{m.path, space, err}
+		}
+	})
 	return answers
 }
 

@@ -51,6 +51,8 @@ func newShared(h *host.Host, request wire.Request) *shared {
 // A survey is one collector's view of the run. It is not for concurrent use.
 type survey struct {
 	*shared
+	// host is that of shared, or the same machine as enter has left it.
+	host  *host.Host
 	group string
 	limit *time.Timer
 	// gaps and origins are keyed by whole fact paths.
@@ -59,10 +61,25 @@ type survey struct {
 	stderr  string
 }
 
+func (s *shared) newSurvey(group string) *survey {
+	return &survey{shared: s, host: s.host, group: group}
+}
+
 // allow gives the collector this much time from now on, unless it has been abandoned already.
 func (s *survey) allow(limit time.Duration) {
 	if s.limit.Stop() {
 		s.limit.Reset(limit)
+	}
+}
+
+// enter speeds up the reading of the files below dir until leave is called.
+func (s *survey) enter(dir string) (leave func()) {
+	outer := s.host
+	inner, done := outer.In(dir)
+	s.host = inner
+	return func() {
+		s.host = outer
+		done()
 	}
 }
 

@@ -64,15 +64,14 @@ func (r sysctlReader) addDir(dir, prefix string, names []string) {
 	if strings.HasPrefix(prefix, "net.") && (strings.HasSuffix(prefix, ".conf.") || strings.HasSuffix(prefix, ".neigh.")) {
 		names = r.chooseInterfaces(prefix, names)
 	}
-	open, done := r.host.OpenIn(dir)
-	defer done()
+	defer r.enter(dir)()
 	for _, name := range names {
 		// As sysctl writes the interface eth0.100.
 		key := prefix + strings.ReplaceAll(name, ".", "/")
 		if !isSetting(key, name) {
 			continue
 		}
-		value, err := r.read(open(name))
+		value, err := r.read(r.host.Open(dir + name))
 		if err == nil {
 			r.settings[asText(key)] = numberOrText(value)
 		} else if below, listErr := r.host.List(dir + name); listErr == nil {

@@ -58,7 +58,7 @@ func TestVirtualization(t *testing.T) {
 
 func TestHypervisorAgreesWithSystemd(t *testing.T) {
 	answer, _ := exec.Command(need.Program(t, "systemd-detect-virt"), "--vm").Output() // it exits with 1 for none
-	s := &survey{shared: newShared(host.Live(host.Options{}), wire.Request{})}
+	s := newShared(host.Live(host.Options{}), wire.Request{}).newSurvey("virtualization")
 	if got, want := cmp.Or(s.hypervisor(), "none"), strings.TrimSpace(string(answer)); got != want {
 		t.Errorf("got %s, want %s", got, want)
 	}

@@ -7,6 +7,8 @@ import (
 	"io/fs"
 	"sync"
 	"syscall"
+
+	"golang.org/x/sys/unix"
 )
 
 // Files is a machine's file system. Paths are absolute and the machine's own, in errors too.
@@ -63,15 +65,17 @@ func (h *Host) Text(path string) (string, error) {
 	return string(content), err
 }
 
-// OpenIn returns Open for the names in dir, which ends in a slash, and a function to call after the last.
-// On a live machine it spares the kernel the walk to dir, which is much of the cost of opening a file of /proc/sys.
-func (h *Host) OpenIn(dir string) (open func(name string) (io.ReadCloser, error), done func()) {
+// In returns the same machine, faster for the files below dir, which ends in a slash,
+// and a function to call after the last is opened. It spares the kernel the walk to dir.
+func (h *Host) In(dir string) (_ *Host, done func()) {
 	if _, live := h.Files.(liveFiles); live {
-		if parent, err := openDirectory(dir); err == nil {
-			return parent.openEntry, func() { parent.Close() }
+		if opened, err := openAt(unix.AT_FDCWD, dir, unix.O_DIRECTORY); err == nil {
+			within := *h
+			within.Files = liveFiles{opened}
+			return &within, func() { opened.Close() }
 		}
 	}
-	return func(name string) (io.ReadCloser, error) { return h.Open(dir + name) }, func() {}
+	return h, func() {}
 }
 
 // Value returns a sysfs attribute, or another file that holds one short value, without its padding.

@@ -84,3 +84,20 @@ func TestLiveFiles(t *testing.T) {
 		}
 	}
 }
+
+func TestInReadsTheSameFiles(t *testing.T) {
+	dir := t.TempDir()
+	check(t, os.MkdirAll(dir+"/a/b", 0o755), os.WriteFile(dir+"/a/b/file", []byte("below"), 0o644), os.WriteFile(dir+"/ab", []byte("beside"), 0o644))
+	for _, near := range []string{"/a/", "/missing/"} {
+		h, done := host.Live(host.Options{}).In(dir + near)
+		for name, want := range map[string]string{"/a/b/file": "below", "/ab": "beside", "/a/../ab": "beside"} {
+			if got, err := h.Value(dir + name); got != want {
+				t.Errorf("in %s, %s holds %q (%v)", near, name, got, err)
+			}
+		}
+		if names, err := h.List(dir + "/a/"); !slices.Equal(names, []string{"b"}) {
+			t.Errorf("in %s, listed %v (%v)", near, names, err)
+		}
+		done()
+	}
+}

@@ -7,6 +7,7 @@ import (
 	"net"
 	"os"
 	"slices"
+	"strings"
 
 	"golang.org/x/sys/unix"
 
@@ -39,15 +40,25 @@ func Live(options Options) *Host {
 
 // liveFiles reads through bare descriptors. An os.File costs twice the system calls,
 // and waits for ever on a sysfs attribute whose driver answers EAGAIN.
-type liveFiles struct{}
+type liveFiles struct {
+	// near is an open directory, or has no path.
+	near descriptor
+}
 
-func (liveFiles) Open(path string) (io.ReadCloser, error) { return openAt(unix.AT_FDCWD, path, 0) }
-func (liveFiles) Readlink(path string) (string, error)    { return os.Readlink(path) }
-func (liveFiles) Stat(path string) (fs.FileInfo, error)   { return os.Stat(path) }
-func (liveFiles) Lstat(path string) (fs.FileInfo, error)  { return os.Lstat(path) }
+func (f liveFiles) open(path string, flags int) (descriptor, error) {
+	if rest, below := strings.CutPrefix(path, f.near.path); below && f.near.path != "" && rest != "" {
+		return openAt(f.near.fd, rest, flags)
+	}
+	return openAt(unix.AT_FDCWD, path, flags)
+}
 
-func (liveFiles) List(path string) ([]string, error) {
-	dir, err := openDirectory(path)
+func (f liveFiles) Open(path string) (io.ReadCloser, error) { return f.open(path, 0) }
+func (liveFiles) Readlink(path string) (string, error)      { return os.Readlink(path) }
+func (liveFiles) Stat(path string) (fs.FileInfo, error)     { return os.Stat(path) }
+func (liveFiles) Lstat(path string) (fs.FileInfo, error)    { return os.Lstat(path) }
+
+func (f liveFiles) List(path string) ([]string, error) {
+	dir, err := f.open(path, unix.O_DIRECTORY)
 	if err != nil {
 		return nil, err
 	}
@@ -72,12 +83,6 @@ type descriptor struct {
 	fd   int
 	path string
 }
-
-func openDirectory(path string) (descriptor, error) {
-	return openAt(unix.AT_FDCWD, path, unix.O_DIRECTORY)
-}
-
-func (d descriptor) openEntry(name string) (io.ReadCloser, error) { return openAt(d.fd, name, 0) }
 
 func openAt(dir int, path string, flags int) (descriptor, error) {
 	flags |= unix.O_RDONLY | unix.O_CLOEXEC | unix.O_NONBLOCK | unix.O_NOCTTY

@@ -66,7 +66,7 @@ func settle(program string, launch wire.Launch) (*home, error) {
 	return h, nil
 }
 
-// whole checks a program's seal. It maps the file, since copying it would be a good part of the probe's work.
+// whole checks a program's seal. It maps the file, which costs less than copying it.
 func whole(path string) bool {
 	file, err := os.Open(path)
 	if err != nil {
@@ -74,7 +74,7 @@ func whole(path string) bool {
 	}
 	defer file.Close()
 	size, _ := file.Seek(0, io.SeekEnd)
-	program, err := unix.Mmap(int(file.Fd()), 0, int(size), unix.PROT_READ, unix.MAP_PRIVATE|unix.MAP_POPULATE)
+	program, err := unix.Mmap(int(file.Fd()), 0, int(size), unix.PROT_READ, unix.MAP_PRIVATE)
 	if err != nil {
 		return false
 	}

@@ -7,12 +7,17 @@ import (
 	"encoding/json"
 	"errors"
 	"io"
+	"os/signal"
 	"sync"
+	"time"
 
 	"golang.org/x/sys/unix"
 
 	"github.com/rivet-fleet/rivet-fleet/probe/wire"
 )
+
+// shortRun is longer than most runs take. They end unwatched, which spares them four threads.
+const shortRun = 500 * time.Millisecond
 
 // link is the standard input and output, whose other end is the controller or the probe that ran sudo.
 type link struct {
@@ -20,22 +25,31 @@ type link struct {
 	frames  *wire.Writer
 	answers chan []byte
 	hangUp  func()
+	// watch must be called before anything is started that a signal or a lost connection would leave behind.
+	watch func()
 }
 
-// newLink calls hangUp once the other end has gone. Without a terminal sshd sends no signal: the input just ends.
+// newLink calls hangUp at a signal, or once the other end has gone. Without a terminal sshd sends no signal: the input just ends.
 func newLink(marker string, hangUp func()) *link {
 	l := &link{frames: wire.NewWriter(descriptor(unix.Stdout), marker), answers: make(chan []byte, 1), hangUp: hangUp}
-	go func() {
-		defer hangUp()
-		for {
-			answer, err := wire.ReadAnswer(descriptor(unix.Stdin))
-			if err != nil {
-				return
-			}
-			l.answers <- answer
-		}
-	}()
+	l.watch = sync.OnceFunc(func() {
+		signalled, _ := signal.NotifyContext(context.Background(), unix.SIGHUP, unix.SIGINT, unix.SIGTERM)
+		context.AfterFunc(signalled, hangUp)
+		go l.receive()
+	})
+	time.AfterFunc(shortRun, l.watch)
 	return l
+}
+
+func (l *link) receive() {
+	defer l.hangUp()
+	for {
+		answer, err := wire.ReadAnswer(descriptor(unix.Stdin))
+		if err != nil {
+			return
+		}
+		l.answers <- answer
+	}
 }
 
 func (l *link) send(frame wire.Frame) {
@@ -55,6 +69,7 @@ func (l *link) sendRecord(record wire.Record) {
 }
 
 func (l *link) ask(ctx context.Context, question wire.Question) ([]byte, error) {
+	l.watch()
 	l.send(wire.Frame{Kind: wire.Ask, Payload: []byte(question)})
 	select {
 	case answer := <-l.answers:

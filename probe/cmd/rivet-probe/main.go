@@ -9,7 +9,6 @@ import (
 	"errors"
 	"fmt"
 	"os"
-	"os/signal"
 	"runtime"
 	"slices"
 	"sync"
@@ -18,6 +17,7 @@ import (
 
 	"golang.org/x/sys/unix"
 
+	"github.com/rivet-fleet/rivet-fleet/probe/child"
 	"github.com/rivet-fleet/rivet-fleet/probe/gather"
 	"github.com/rivet-fleet/rivet-fleet/probe/host"
 	"github.com/rivet-fleet/rivet-fleet/probe/nvml"
@@ -49,22 +49,26 @@ func run(args []string) error {
 	os.Unsetenv("GOMAXPROCS")
 	if launch.Elevated {
 		restoreLanguage(launch.Language)
+		runtime.GOMAXPROCS(1) // sudo has dropped the variable
 	}
 	// Go's monitor thread wakes every 70 µs while a program is young, which is a tenth of a run's CPU time.
 	_, _, _ = syscall.AllThreadsSyscall(unix.SYS_PRCTL, unix.PR_SET_TIMERSLACK, uintptr(timerSlack), 0)
 	// No umask may lock the probe out of its own files.
 	syscall.Umask(syscall.Umask(0) &^ 0o700)
 
-	ctx, cancel := signal.NotifyContext(context.Background(), syscall.SIGHUP, syscall.SIGINT, syscall.SIGTERM)
+	ctx, cancel := context.WithCancel(context.Background())
 	defer cancel()
 	if launch.Timeout > 0 {
 		time.AfterFunc(launch.Timeout, cancel)
+	}
+	controller := newLink(launch.Marker, cancel)
+	if launch.Install != "" {
+		controller.watch()
 	}
 	home, err := settle(args[0], launch)
 	if err != nil {
 		return err
 	}
-	controller := newLink(launch.Marker, cancel)
 	controller.send(wire.Frame{Kind: wire.Begin, Payload: []byte(runtime.GOARCH)})
 
 	// Sudo's exit is awaited only after the last frame: a dead mount can delay it for good.
@@ -101,22 +105,25 @@ func await(ctx context.Context, work func() error) error {
 
 // serve sends the records, as this user or through sudo.
 func serve(ctx context.Context, controller *link, home *home, launch wire.Launch, leaving *sync.WaitGroup) error {
-	helper := launch.Helper
-	if !launch.Elevated && slices.Contains(launch.Request.Groups, "gpus") && nvml.DriverPresent(host.Live(host.Options{})) {
-		helper = home.helper(ctx, controller)
+	h := host.Live(host.Options{NVMLHelper: launch.Helper})
+	h.Run = func(ctx context.Context, c child.Command) ([]byte, error) {
+		controller.watch()
+		return child.Run(ctx, c)
+	}
+	if !launch.Elevated && slices.Contains(launch.Request.Groups, "gpus") && nvml.DriverPresent(h) {
+		h.NVMLHelper = home.helper(ctx, controller)
 	}
 	if needsSudo(launch.Sudo) {
-		return elevate(ctx, controller, home, launch, helper, leaving)
+		return elevate(ctx, controller, home, launch, h.NVMLHelper, leaving)
 	}
 
-	options := host.Options{NVMLHelper: helper}
 	if launch.Pushed {
 		var err error
 		if launch.Request.Pushed, err = controller.pushedFiles(ctx); err != nil {
 			return err
 		}
 		// Without one, the first executable that needs it fails the host.
-		options.ScratchDir, _ = home.scratchDir()
+		h.ScratchDir, _ = home.scratchDir()
 	}
-	return gather.Run(ctx, host.Live(options), launch.Request, controller.sendRecord)
+	return gather.Run(ctx, h, launch.Request, controller.sendRecord)
 }

@@ -49,6 +49,7 @@ func needsSudo(sudo *wire.Sudo) bool {
 func elevate(ctx context.Context, controller *link, home *home, launch wire.Launch, helper string, leaving *sync.WaitGroup) error {
 	sudo, program := launch.Sudo, home.program
 	if home.private && (!becomesRoot(sudo) || closedToRoot(home.dir)) {
+		controller.watch()
 		if err := home.share(&program, &helper); err != nil {
 			return sudoFailure("the other user cannot reach the probe", err.Error(), "have the probe installed in "+wire.PreinstalledDir)
 		}
