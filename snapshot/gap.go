@@ -45,8 +45,13 @@ func (g Gap) hint() string {
 	if strings.HasPrefix(g.Reason, facts.BrokenFact) {
 		return ""
 	}
+	// A file's name says nothing of why it was not read.
+	reason := g.Reason
+	if end := strings.LastIndex(reason, ": "); end > 0 && reason[0] == '/' && reason[:end] != "/dev/kmsg" {
+		reason = reason[end:]
+	}
 	for _, kind := range outOfReach {
-		if kind.reason.MatchString(g.Reason) {
+		if kind.reason.MatchString(reason) {
 			return kind.hint
 		}
 	}
