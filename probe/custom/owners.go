@@ -6,6 +6,7 @@ import (
 	"io/fs"
 	"os"
 	"path"
+	"path/filepath"
 	"strconv"
 	"strings"
 	"syscall"
@@ -17,33 +18,43 @@ import (
 const maxLinks = 40
 
 // checkOwners refuses a program that anyone but root or the login user could have changed or replaced.
-// It checks the file and its directory, and the same for each link on the way to it.
+// It checks each directory and link on the way to it, as the kernel follows them.
 func checkOwners(h *host.Host, program string) error {
-	for range maxLinks {
-		// No path is cleaned: after a link, ".." is not what it seems.
-		dir, _ := path.Split(program)
-		if _, err := checkOwner(h.Stat, cmp.Or(dir, ".")); err != nil {
+	rest, err := filepath.Abs(program)
+	if err != nil {
+		return unreadable(err)
+	}
+	for dir, links := "/", 0; rest != ""; {
+		var element string
+		if element, rest, _ = strings.Cut(rest, "/"); rest == "" {
+			// Others could add a program of their own to this one, sticky or not.
+			if _, err := checkOwner(h, dir, fs.ModeSymlink); err != nil {
+				return err
+			}
+		}
+		next := path.Join(dir, element)
+		info, err := checkOwner(h, next, fs.ModeSymlink|fs.ModeSticky)
+		if err != nil {
 			return err
 		}
-		if _, err := checkOwner(h.Lstat, cmp.Or(strings.TrimRight(dir, "/"), dir, ".")); err != nil {
-			return err
+		if info.Mode()&fs.ModeSymlink == 0 {
+			dir = next
+			continue
 		}
-		info, err := checkOwner(h.Lstat, program)
-		if err != nil || info.Mode()&fs.ModeSymlink == 0 {
-			return err
+		target, err := h.Readlink(next)
+		if links++; err != nil || links > maxLinks {
+			return unreadable(cmp.Or[error](err, syscall.ELOOP))
 		}
-		if program, err = h.Readlink(program); err != nil {
-			return unreadable(err)
-		}
-		if !path.IsAbs(program) {
-			program = dir + program
+		if rest = strings.TrimRight(target+"/"+rest, "/"); path.IsAbs(target) {
+			dir = "/"
 		}
 	}
-	return unreadable(syscall.ELOOP)
+	return nil
 }
 
-func checkOwner(stat func(string) (fs.FileInfo, error), name string) (fs.FileInfo, error) {
-	info, err := stat(name)
+// checkOwner lets others have write permission on a link or directory that has one of the harmless mode bits.
+func checkOwner(h *host.Host, name string, harmless fs.FileMode) (fs.FileInfo, error) {
+	info, err := h.Lstat(name)
 	if err != nil {
 		return nil, unreadable(err)
 	}
@@ -55,7 +66,7 @@ func checkOwner(stat func(string) (fs.FileInfo, error), name string) (fs.FileInf
 			fmt.Sprintf("refused to run as root: %s is owned by uid %d, who is neither root nor the login user", name, status.Uid),
 			"chown root that path",
 		}
-	case info.Mode()&fs.ModeSymlink == 0 && info.Mode()&0o022 != 0:
+	case info.Mode()&0o022 != 0 && (info.Mode()&harmless == 0 || info.Mode().IsRegular()):
 		return nil, trouble{
 			fmt.Sprintf("refused to run as root: %s is writable by its group or by others (mode %04o)", name, info.Mode().Perm()),
 			"chmod go-w that path",

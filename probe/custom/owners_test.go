@@ -25,12 +25,17 @@ func TestRootRunsOnlyWhatOthersCannotChange(t *testing.T) {
 		{path: "facts/plain", owner: otherUser, refused: "facts/plain is owned by uid 1001"},
 		{path: "facts/plain", mode: 0o775, refused: "facts/plain is writable by its group or by others (mode 0775)"},
 		{path: "facts/plain", mode: 0o757, refused: "facts/plain is writable"},
-		{path: "facts", owner: otherUser, refused: "facts/ is owned"},
-		{path: "facts", mode: 0o777 | fs.ModeSticky, refused: "facts/ is writable"},
-		{path: "links", mode: 0o777, refused: "links/ is writable"},
+		{path: "facts", owner: otherUser, refused: "facts is owned"},
+		{path: "facts", mode: 0o777 | fs.ModeSticky, refused: "facts is writable"},
+		{path: "links", mode: 0o777, refused: "links is writable"},
 		{path: "shortcut", owner: otherUser, refused: "shortcut is owned"},
-		{path: "bin", mode: 0o777, refused: "shortcut/ is writable"},
-		{path: "bin/real", owner: otherUser, refused: "shortcut/real is owned"},
+		{path: "bin", mode: 0o777, refused: "bin is writable"},
+		{path: "bin/real", owner: otherUser, refused: "bin/real is owned"},
+		{path: ".", mode: 0o777 | fs.ModeSticky},
+		{path: ".", mode: 0o775, refused: "001 is writable"},
+		{path: "..", owner: otherUser, refused: "is owned by uid 1001"},
+		{path: "..", owner: otherUser, mode: 0o777 | fs.ModeSticky, refused: "is owned by uid 1001"},
+		{path: "facts/plain", mode: 0o777 | fs.ModeSticky, refused: "facts/plain is writable"},
 	} {
 		t.Run(c.path, func(t *testing.T) {
 			dir := files{
