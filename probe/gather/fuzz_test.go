@@ -111,3 +111,12 @@ func FuzzFstab(f *testing.F) {
 		}
 	})
 }
+
+func FuzzCronCommand(f *testing.F) {
+	f.Add(`[[ -x a ]] && A="$(b ';')" nice -n 1 c >&2 %d`)
+	f.Fuzz(func(t *testing.T, command string) {
+		if program := jobProgram(command); strings.ContainsAny(program, " \t") {
+			t.Errorf("the program %q has arguments", program)
+		}
+	})
+}

@@ -162,7 +162,7 @@ func parseCronLine(line, owner string, anacron bool) (job facts.Schedule, comman
 	if !anacron && !isCronTime(job.When) || strings.ContainsAny(job.User, "/=") {
 		return job, ""
 	}
-	job.Program, _ = programOf(command)
+	job.Program = jobProgram(command)
 	return job, command
 }
 

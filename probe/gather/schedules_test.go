@@ -34,14 +34,42 @@ func TestSchedules(t *testing.T) {
 		"/etc/crontab: /usr/bin/restic":              "cron|17 3 * * mon-fri|backup|/usr/bin/restic|#",
 		"/etc/crontab: /usr/bin/restic at 0 4 * * *": "cron|0 4 * * *|root|/usr/bin/restic|#",
 		"/etc/crontab: /opt/start":                   "cron|@reboot|root|/opt/start|#",
-		"/etc/crontab: sh":                           "cron|5 * * * *|root|sh|#",
+		"/etc/crontab: /bin/x":                       "cron|5 * * * *|root|/bin/x|#",
 		"/etc/crontab: /bin/mail":                    "cron|6 * * * *|root|/bin/mail|#",
-		"/etc/anacrontab: nice":                      "cron|every 1 days|root|nice|#",
+		"/etc/anacrontab: run-parts":                 "cron|every 1 days|root|run-parts|#",
 		"/etc/cron.daily/rotate":                     "cron|@daily|root|/etc/cron.daily/rotate|",
 		"/var/spool/cron/app: /bin/poll":             "cron|*/5 * * * *|app|/bin/poll|",
 		"/etc/crontabs/root: /bin/sync":              "cron|0 2 * * *|root|/bin/sync|",
 	}, got)
 	wantEqual(t, nil, gaps)
+}
+
+func TestACronJobIsKnownByTheProgramThatDoesItsWork(t *testing.T) {
+	for _, command := range []string{
+		`cd / && work hunter2`,
+		`test -x /usr/sbin/anacron || { cd / && work --report; }`,
+		`test -e /run/systemd/system||MODE=1 work`,
+		`[ -x /a ] && if [ ! -d /run/systemd/system ]; then work; fi`,
+		`if ! ping -c1 a >/dev/null 2>&1 && [ $(date +\%d) -le 7 ]; then work; fi`,
+		`[[ -n $A && hunter2 = "$B" ]] && work`,
+		`command -v work >/dev/null 2>&1 && command work 1 1`,
+		`test \! -d /a && perl -e 'sleep int(rand(60))' && work -q`,
+		`sleep $((RANDOM \% (6*10))); (umask 077; work) | logger`,
+		`. /etc/profile; export A="$(echo "a;hunter2")" B='a|hunter2' C=a\;hunter2 D=${E:-a;hunter2}; exec work`,
+		"A=`echo a;hunter2`; exec >/var/log/a 2>&1; work",
+		`for a in hunter2 b; do work $a; done`,
+		`/usr/bin/nice -n 19 ionice -c3 timeout -s KILL 5m env A=hunter2 work`,
+		`flock -w 5 /run/a.lock -c 'work hunter2'`,
+	} {
+		jobs, _ := valueOf[facts.Schedules](t, hostWith(map[string]string{"/etc/crontab": "@daily root " + command}), wire.Request{}, "schedules")
+		if jobs["/etc/crontab: work"].Program != "work" {
+			t.Errorf("%s gives %v", command, jobs)
+		}
+	}
+	for _, command := range []string{`test -x a # ; hunter2`, `test -x a%; hunter2`, `test "a; hunter2`} {
+		jobs, _ := valueOf[facts.Schedules](t, hostWith(map[string]string{"/etc/crontab": "@daily root " + command}), wire.Request{}, "schedules")
+		wantEqual(t, "test", jobs["/etc/crontab: test"].Program)
+	}
 }
 
 func TestDigestFollowsTheArgumentsAndTheHostsOwnKey(t *testing.T) {
