@@ -7,6 +7,7 @@ import (
 	"io"
 	"io/fs"
 	"slices"
+	"strconv"
 	"strings"
 	"syscall"
 
@@ -24,23 +25,29 @@ func collectSysctl(_ context.Context, s *survey) (facts.Sysctl, error) {
 	}
 	r := sysctlReader{survey: s, settings: facts.Sysctl{}, buffer: make([]byte, 4096)}
 	r.addDir("/proc/sys/", "", names)
-	r.addConfigured()
+	r.addFixed()
 	return r.settings, err
 }
 
-// addConfigured repeats, where they are not transient, the limits sized at boot that have a value which a file sets.
-func (r sysctlReader) addConfigured() {
-	const configured = "configured"
+// addFixed repeats, where they are not transient, the limits sized at boot whose value is round or comes from a file.
+func (r sysctlReader) addFixed() {
+	const fixed = "fixed"
 	w, files, limits := r.newWalker(), []string{"/etc/sysctl.conf"}, facts.Sysctl{}
+	for name, value := range r.settings {
+		// The kernel lowers its round default for the sample rate as it runs.
+		if facts.SizedAtBoot(name) && name != "kernel.perf_event_max_sample_rate" && isRound(string(value)) {
+			limits[name] = value
+		}
+	}
 	for _, dir := range []string{"/etc", "/run", "/usr/local/lib", "/usr/lib", "/lib"} {
 		found, err := w.glob(dir + "/sysctl.d/*.conf")
-		r.ok(err, configured)
+		r.ok(err, fixed)
 		files = append(files, found...)
 	}
 	for _, file := range files {
 		text, err := w.text(file)
 		if !errors.Is(err, errNotRegular) { // a link to /dev/null masks a file
-			r.ok(err, configured)
+			r.ok(err, fixed)
 		}
 		for name, value := range labelled(text, "=") {
 			name = strings.ReplaceAll(strings.TrimPrefix(name, "-"), "/", ".")
@@ -49,9 +56,17 @@ func (r sysctlReader) addConfigured() {
 			}
 		}
 	}
-	if len(limits) > 0 && r.gaps[facts.Path(r.group, configured)] == "" {
-		r.settings[configured], _ = wire.Encode(limits) // each is valid
+	if len(limits) > 0 && r.gaps[facts.Path(r.group, fixed)] == "" {
+		r.settings[fixed], _ = wire.Encode(limits) // each is valid
 	}
+}
+
+// isRound recognises the numbers that people choose, and that a share of free memory hardly ever comes to.
+func isRound(value string) bool {
+	return !slices.ContainsFunc(strings.Fields(strings.Trim(value, `"`)), func(word string) bool {
+		n, err := strconv.ParseUint(word, 10, 64)
+		return err != nil || n%50_000 != 0 && n&(n-1) != 0 && n&(n+1) != 0
+	})
 }
 
 type sysctlReader struct {

@@ -51,11 +51,28 @@ func TestModules(t *testing.T) {
 
 func TestALimitThatAFileSetsIsRepeated(t *testing.T) {
 	settings, gaps := valueOf[map[string]json.RawMessage](t, hostWith(map[string]string{
-		"/proc/sys/fs/file-max": "2097152\n", "/proc/sys/kernel/threads-max": "63127\n", "/proc/sys/net/ipv4/tcp_mem": "1\t2\t3\n",
+		"/proc/sys/fs/file-max": "2097150\n", "/proc/sys/kernel/threads-max": "63127\n", "/proc/sys/net/ipv4/tcp_mem": "1\t2\t5\n",
 		"/proc/sys/vm/min_free_kbytes": "67584\n", "/proc/sys/vm/swappiness": "1\n",
-		"/etc/sysctl.conf":          "fs.file-max=2097152\r\nvm.swappiness = 1\n#kernel.threads-max = 63127\n",
-		"/usr/lib/sysctl.d/10.conf": "-net/ipv4/tcp_mem = 1  2 3\nvm.min_free_kbytes = 1000\n",
+		"/etc/sysctl.conf":          "fs.file-max=2097150\r\nvm.swappiness = 1\n#kernel.threads-max = 63127\n",
+		"/usr/lib/sysctl.d/10.conf": "-net/ipv4/tcp_mem = 1  2 5\nvm.min_free_kbytes = 1000\n",
 	}), wire.Request{}, "sysctl")
-	wantEqual(t, `{"fs.file-max":2097152,"net.ipv4.tcp_mem":"1 2 3"}`, string(settings["configured"]))
+	wantEqual(t, `{"fs.file-max":2097150,"net.ipv4.tcp_mem":"1 2 5"}`, string(settings["fixed"]))
 	wantEqual(t, nil, gaps)
+}
+
+func TestARoundLimitIsRepeatedWithoutAFile(t *testing.T) {
+	settings, _ := valueOf[map[string]json.RawMessage](t, machineWith(t, `-- tree --
+/proc/sys/fs/file-max = 1000000
+/proc/sys/fs/inotify/max_user_watches = 524288
+/proc/sys/kernel/threads-max = 65535
+/proc/sys/user/max_user_namespaces = 0
+/proc/sys/net/ipv4/udp_mem = "65536\t131072\t262144\n"
+/proc/sys/net/ipv4/tcp_mem = "65536\t125634\t188450\n"
+/proc/sys/user/max_pid_namespaces = 63000
+/proc/sys/vm/min_free_kbytes = 67584
+/proc/sys/kernel/perf_event_max_sample_rate = 100000
+/proc/sys/kernel/pid_max = 32768
+`), wire.Request{}, "sysctl")
+	wantEqual(t, `{"fs.file-max":1000000,"fs.inotify.max_user_watches":524288,"kernel.threads-max":65535,`+
+		`"net.ipv4.udp_mem":"65536 131072 262144","user.max_user_namespaces":0}`, string(settings["fixed"]))
 }
