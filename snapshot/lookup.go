@@ -216,7 +216,7 @@ func (s *search) among(parent Fact, rest factpath.Path) {
 		}
 	case len(rest) == 1 && !several && parent.Value.IsObject():
 		// Only one key can match, and Field passes over the others without decoding them.
-		if value := parent.Value.Field(rest[0].Key); value.Exists() {
+		if value := s.snap.field(parent, rest[0].Key); value.Exists() {
 			consider(factpath.Step{Key: rest[0].Key}, value)
 		}
 	default:
@@ -251,7 +251,7 @@ func (s *search) choose(parent *Fact, rest factpath.Path, candidates []entry) bo
 
 func (s *search) enter(parent *Fact, child entry, rest factpath.Path) {
 	if len(parent.Path) == 0 {
-		s.descend(s.snap.groupFact(group{child.step.Key, child.value}), rest)
+		s.descend(s.snap.groupFact(group{name: child.step.Key, value: child.value}), rest)
 		return
 	}
 	outer := len(s.within)

@@ -23,7 +23,7 @@ var ErrNewerFormat = errors.New("upgrade it")
 
 // Parse reads a snapshot, one with no facts, or a bare target. It keeps no reference to data.
 // The whole text is validated, but values are decoded only when they are asked for.
-func Parse(data []byte) (*Snapshot, error) { return new(Reader).parse(data) }
+func Parse(data []byte) (*Snapshot, error) { return new(Reader).parse(data, false) }
 
 // largestFile is a snapshot at its limit, saved again as UTF-16 with CRLF.
 const largestFile = 4*facts.MaxSnapshotBytes + 2
@@ -44,11 +44,11 @@ func (p *Reader) Read(file io.Reader) (*Snapshot, error) {
 	if _, err := p.file.ReadFrom(io.LimitReader(file, largestFile+1)); err != nil {
 		return nil, err
 	}
-	return p.parse(p.file.Bytes())
+	return p.parse(p.file.Bytes(), true)
 }
 
-// parse may overwrite data, unless this is the first snapshot that p reads.
-func (p *Reader) parse(data []byte) (_ *Snapshot, err error) {
+// parse overwrites data if it is one of many.
+func (p *Reader) parse(data []byte, oneOfMany bool) (_ *Snapshot, err error) {
 	if len(data) > largestFile {
 		return nil, ErrTooLarge
 	}
@@ -62,7 +62,9 @@ func (p *Reader) parse(data []byte) (_ *Snapshot, err error) {
 		return nil, ErrTooLarge
 	}
 	in := indexer{text: string(data), decoder: &p.decoder}
-	p.recent.blank(data)
+	if oneOfMany {
+		data, in.cuts = p.recent.shorten(data, in.text)
+	}
 	p.decoder.Reset(bytes.NewBuffer(data), jsontext.AllowInvalidUTF8(true))
 	snap, err := in.snapshot()
 	if syntax, ok := errors.AsType[*jsontext.SyntacticError](err); ok {
@@ -73,17 +75,30 @@ func (p *Reader) parse(data []byte) (_ *Snapshot, err error) {
 	if format := snap.group(facts.ProvenanceName).Field("format"); format.Int() > facts.Format {
 		return nil, fmt.Errorf("written in format %s by a newer rivet-fleet, and this release reads format %d: %w", format, facts.Format, ErrNewerFormat)
 	}
-	p.recent.remember(snap)
 	return snap, nil
 }
 
 // indexer finds the top two levels of a snapshot in the one pass that validates it.
 type indexer struct {
-	text    string
+	text string
+	// decoder reads the text without its cuts.
 	decoder *jsontext.Decoder
+	cuts    []cut
+	// passed is the last cut that lies behind, and leftOut the bytes that all of those have saved.
+	passed  members
+	leftOut int
 }
 
-func (in indexer) snapshot() (*Snapshot, error) {
+// offset turns one of the decoder into one in the text. The decoder only goes on, and so must the offsets.
+func (in *indexer) offset(read int64) int {
+	for ; len(in.cuts) > 0 && in.cuts[0].at < int(read); in.cuts = in.cuts[1:] {
+		in.passed = in.cuts[0].members
+		in.leftOut += len(in.passed.text) - len(emptied)
+	}
+	return int(read) + in.leftOut
+}
+
+func (in *indexer) snapshot() (*Snapshot, error) {
 	if strings.TrimSpace(in.text) == "" {
 		return nil, errors.New("the file is empty")
 	}
@@ -93,7 +108,11 @@ func (in indexer) snapshot() (*Snapshot, error) {
 		case factsKey:
 			snap.Facts, err = in.object(func(name string) error {
 				value, err := in.value()
-				snap.groups = append(snap.groups, group{name, value})
+				found := group{name: name, value: value}
+				if strings.TrimPrefix(value.Raw, "{") == in.passed.text {
+					found.members = in.passed
+				}
+				snap.groups = append(snap.groups, found)
 				return err
 			})
 		case facts.TargetName:
@@ -108,7 +127,7 @@ func (in indexer) snapshot() (*Snapshot, error) {
 	if err != nil {
 		return nil, err
 	}
-	if end := in.decoder.InputOffset(); strings.TrimSpace(in.text[end:]) != "" {
+	if end := in.decoder.InputOffset(); strings.TrimSpace(in.text[in.offset(end):]) != "" {
 		return nil, in.explain(&jsontext.SyntacticError{ByteOffset: end, Err: errors.New("more text follows the snapshot")})
 	}
 	if !snap.Target.Exists() && (whole.Field("distribution").Exists() || whole.Field("machine_id").Exists()) {
@@ -118,14 +137,14 @@ func (in indexer) snapshot() (*Snapshot, error) {
 }
 
 // object calls member to read the value of each key. It reads anything else as a plain value.
-func (in indexer) object(member func(key string) error) (Value, error) {
+func (in *indexer) object(member func(key string) error) (Value, error) {
 	if in.decoder.PeekKind() != '{' {
 		return in.value()
 	}
 	if _, err := in.decoder.ReadToken(); err != nil {
 		return Value{}, err
 	}
-	start := in.decoder.InputOffset() - 1
+	start := in.offset(in.decoder.InputOffset() - 1)
 	for in.decoder.PeekKind() != '}' {
 		key, err := in.value()
 		if err == nil {
@@ -136,20 +155,21 @@ func (in indexer) object(member func(key string) error) (Value, error) {
 		}
 	}
 	_, err := in.decoder.ReadToken()
-	return ParseValue(in.text[start:in.decoder.InputOffset()]), err
+	return ParseValue(in.text[start:in.offset(in.decoder.InputOffset())]), err
 }
 
-func (in indexer) value() (Value, error) {
+func (in *indexer) value() (Value, error) {
 	raw, err := in.decoder.ReadValue()
-	end := int(in.decoder.InputOffset())
-	return ParseValue(in.text[end-len(raw) : end]), err
+	end := in.decoder.InputOffset()
+	start := in.offset(end - int64(len(raw)))
+	return ParseValue(in.text[start:in.offset(end)]), err
 }
 
-func (in indexer) explain(syntax *jsontext.SyntacticError) error {
+func (in *indexer) explain(syntax *jsontext.SyntacticError) error {
 	if errors.Is(syntax, io.ErrUnexpectedEOF) {
 		return errors.New("invalid JSON: the file is cut short")
 	}
-	line := 1 + strings.Count(in.text[:min(int(syntax.ByteOffset), len(in.text))], "\n")
+	line := 1 + strings.Count(in.text[:min(in.offset(syntax.ByteOffset), len(in.text))], "\n")
 	return fmt.Errorf("invalid JSON on line %d: %w", line, syntax.Err)
 }
 

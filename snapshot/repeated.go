@@ -2,72 +2,174 @@ package snapshot
 
 import (
 	"bytes"
+	"slices"
 	"strings"
+	"unicode/utf8"
+
+	"github.com/goccy/go-json/jsontext"
+
+	"github.com/rivet-fleet/rivet-fleet/probe/facts"
 )
 
-// groupOpening is how a group that is an object begins in a snapshot that a run wrote.
-const groupOpening = "{\n      \""
-
-// smallestRepeated is the size below which a group is validated sooner than it is recognized.
-const smallestRepeated = 1 << 10
-
-// recentGroups holds the large groups of the last few valid snapshots. Hosts that are built alike have
-// the same packages, sysctl and so on to the byte, and comparing text is far quicker than validating it.
+// recentGroups holds the last valid text of each built-in group. Hosts share most of their packages,
+// sysctl and so on to the byte, and comparing text is far quicker than validating it.
 type recentGroups struct {
-	bySnapshot [4][]string
-	next       int
+	bySystem map[groupOfSystem]*recentGroup
+	value    bytes.Buffer
+	decoder  jsontext.Decoder
 }
 
-func (r *recentGroups) remember(valid *Snapshot) {
-	texts := r.bySnapshot[r.next][:0]
-	clear(texts[:cap(texts)])
-	for _, group := range valid.groups {
-		if text := group.value.Raw; len(text) >= smallestRepeated && strings.HasPrefix(text, groupOpening) {
-			texts = append(texts, text)
-		}
-	}
-	r.bySnapshot[r.next], r.next = texts, (r.next+1)%len(r.bySnapshot)
+// groupOfSystem keeps hosts of different distributions and architectures apart, since they have little in common.
+type groupOfSystem struct {
+	declared *facts.Node
+	// system is the start of the target, up to the machine id.
+	system string
 }
 
-// blank overwrites with spaces the members of each object in data that repeats a recent group.
-// Data stays as valid or invalid as it was, at the same offsets: one valid object takes the place
-// of another, and the line end after its brace, which is kept, cannot be part of a string.
-func (r *recentGroups) blank(data []byte) {
-	for {
-		brace := bytes.IndexByte(data, '{')
+// mostRecentGroups is room for about twenty systems.
+const mostRecentGroups = 512
+
+type recentGroup struct {
+	members
+	// pause is for how many snapshots the group is not compared.
+	pause int
+}
+
+// Member by member, the library takes three times as long. So a group in which
+// most of many members were new is validated whole for some snapshots.
+const manyMembers, pauseSnapshots = 64, 15
+
+// cut is a group that was found valid, and is left out of what the library validates.
+type cut struct {
+	members
+	// at is where emptied stands in its place.
+	at int
+}
+
+// emptied keeps the line end after the brace. That cannot be part of a string,
+// so one valid object takes the place of another, and the text stays as valid or invalid as it was.
+const emptied = "\n}"
+
+// shorten moves what is still to be validated to the start of data, of which text is a copy.
+func (r *recentGroups) shorten(data []byte, text string) (rest []byte, cuts []cut) {
+	rest, copied := data[:0], 0
+	system, _, _ := strings.Cut(text[:min(len(text), 256)], `"machine_id"`)
+	var group *facts.Node
+	for at := 0; ; {
+		brace := strings.IndexByte(text[at:], '{')
 		if brace < 0 {
-			return
+			return append(rest, text[copied:]...), cuts
 		}
-		data = data[brace:]
-		size := r.repeatedAt(data)
-		if size > 0 {
-			fillWithSpaces(data[len("{\n") : size-len("}")])
+		line := text[at+max(0, strings.LastIndexByte(text[at:at+brace], '\n')) : at+brace]
+		at += brace + 1
+		var declared *facts.Node
+		if name, _ := cutKey(line); strings.HasPrefix(line, groupLine) {
+			group = facts.Describe().Child(name)
+			declared = group
+		} else if holdsMaps(group) {
+			declared = group.Entry
 		}
-		data = data[max(1, size):]
+		if declared == nil || holdsMaps(declared) {
+			continue
+		}
+		known := r.of(groupOfSystem{declared, system})
+		if known.pause > 0 {
+			known.pause--
+			continue
+		}
+		size, valid := r.validate(known, data[at:], text[at:])
+		if valid {
+			rest = append(rest, text[copied:at]...)
+			cuts = append(cuts, cut{known.members, len(rest)})
+			rest, copied = append(rest, emptied...), at+size
+		}
+		at += size
 	}
 }
 
-// repeatedAt returns the size of the recent group that data begins with, or 0.
-func (r *recentGroups) repeatedAt(data []byte) int {
-	if !hasPrefix(data, groupOpening) {
-		return 0
+// groupLine is how the line of a group begins in a snapshot that a run wrote.
+const groupLine = "\n    \""
+
+// holdsMaps reports whether the many members of a group lie one level down, as those of package_details do.
+func holdsMaps(group *facts.Node) bool {
+	return group != nil && group.Entry != nil && group.Entry.Kind == facts.Map
+}
+
+func (r *recentGroups) of(key groupOfSystem) *recentGroup {
+	known := r.bySystem[key]
+	if known == nil {
+		if len(r.bySystem)%mostRecentGroups == 0 {
+			r.bySystem = map[groupOfSystem]*recentGroup{}
+		}
+		known, key.system = &recentGroup{members: members{bounds: []int32{0}}}, strings.Clone(key.system)
+		r.bySystem[key] = known
 	}
-	for _, texts := range r.bySnapshot {
-		for _, text := range texts {
-			if hasPrefix(data, text) {
-				return len(text)
+	return known
+}
+
+// validate goes through a group to its end, and has the library check the members that known lacks.
+// It returns how far it came. A valid group takes the place of known.
+func (r *recentGroups) validate(known *recentGroup, data []byte, text string) (size int, valid bool) {
+	bounds := make([]int32, 1, len(known.bounds)+8)
+	next, previous, fresh := 0, "", 0
+	for ; size == 0 || text[size-1] == ','; size = int(bounds[len(bounds)-1]) {
+		key, value := cutKey(text[size:])
+		if key <= previous {
+			return size, false
+		}
+		for next < known.count() && known.key(next) < key {
+			next++
+		}
+		from, ends := known.bounds[next], known.bounds[next+1:]
+		if same, _ := slices.BinarySearch(ends, from+commonPrefix(text[size:], known.text[from:])+1); same > 0 {
+			for _, end := range ends[:same] {
+				bounds = append(bounds, end-from+int32(size))
 			}
+			next += same
+			previous = known.key(next - 1)
+			continue
 		}
+		start := len(text) - len(value)
+		length, valid := r.checkValue(data[start:])
+		if !valid || strings.ContainsFunc(key, hasOtherSpellings) {
+			return start + length, false
+		}
+		bounds, previous, fresh = append(bounds, int32(start+length)), key, fresh+1
 	}
-	return 0
+	if known.text != "" && fresh > max(manyMembers, len(bounds)/2) {
+		known.pause = pauseSnapshots
+	}
+	known.members = members{text[:size], bounds}
+	return size, true
 }
 
-func hasPrefix(data []byte, prefix string) bool {
-	return len(data) >= len(prefix) && string(data[:len(prefix)]) == prefix
+// checkValue checks the value that data begins with, and the comma or brace after it. It returns how far it came.
+func (r *recentGroups) checkValue(data []byte) (size int, valid bool) {
+	r.value = *bytes.NewBuffer(data)
+	r.decoder.Reset(&r.value, jsontext.AllowInvalidUTF8(true))
+	if _, err := r.decoder.ReadValue(); err != nil {
+		return len(data), false
+	}
+	after := bytes.TrimLeft(data[r.decoder.InputOffset():], "\n ")
+	if len(after) == 0 || after[0] != ',' && after[0] != '}' {
+		return len(data), false
+	}
+	return len(data) - len(after) + 1, true
 }
 
-func fillWithSpaces(data []byte) {
-	for filled := copy(data, " "); filled < len(data); filled *= 2 {
-		copy(data[filled:], data[:filled])
+// hasOtherSpellings reports whether keys with this character may be equal though their bytes differ, or be invalid.
+func hasOtherSpellings(r rune) bool { return r < ' ' || r == '\\' || r == utf8.RuneError }
+
+func commonPrefix(a, b string) int32 {
+	size, most := 0, min(len(a), len(b))
+	for size+256 <= most && a[size:size+256] == b[size:size+256] {
+		size += 256
 	}
+	for size+8 <= most && a[size:size+8] == b[size:size+8] {
+		size += 8
+	}
+	for size < most && a[size] == b[size] {
+		size++
+	}
+	return int32(size)
 }

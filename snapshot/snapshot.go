@@ -36,6 +36,8 @@ type Snapshot struct {
 type group struct {
 	name  string
 	value Value
+	// members is set where a Reader has found them.
+	members members
 }
 
 func (s *Snapshot) group(name string) Value {
@@ -45,6 +47,16 @@ func (s *Snapshot) group(name string) Value {
 		}
 	}
 	return Value{}
+}
+
+// field is Value.Field, and quicker where the fact is a large group.
+func (s *Snapshot) field(parent Fact, key string) Value {
+	for i := range s.groups {
+		if group := &s.groups[i]; len(parent.Path) == 1 && group.members.text != "" && group.name == parent.Path[0].Key && parent.Value.Raw == group.value.Raw {
+			return group.members.field(key)
+		}
+	}
+	return parent.Value.Field(key)
 }
 
 // CollectedAtMS returns collected_at_ms, or 0 if there is none.
