@@ -3,7 +3,7 @@ package query
 import (
 	"context"
 	"strings"
-	"sync"
+	"unique"
 
 	"github.com/rivet-fleet/rivet-fleet/snapshot"
 	"github.com/rivet-fleet/rivet-fleet/snapshot/factpath"
@@ -20,23 +20,26 @@ type Match struct {
 
 // Cell is a host's answer for one path.
 type Cell struct {
-	// Value is a list if the path has a wildcard, and no value if nothing was found.
-	Value   snapshot.Value
+	// pieces is the value, cut at its commas. It can be all of a host's packages, and other hosts have most of the same.
+	pieces  []unique.Handle[string]
 	Unknown string
+}
+
+// Value is a list if the path has a wildcard, and no value if nothing was found.
+func (c Cell) Value() snapshot.Value {
+	var text strings.Builder
+	for _, piece := range c.pieces {
+		text.WriteString(piece.Value())
+	}
+	return snapshot.ParseValue(text.String())
 }
 
 // Find returns the hosts that where holds for, in the fleet's order.
 func Find(ctx context.Context, fleet *store.Fleet, where filter.Filter, columns []factpath.Path) ([]Match, Coverage, error) {
-	// A value can be as large as all of a host's packages, and its peers mostly have the same.
-	var values sync.Map
 	return Select(ctx, fleet, where, columns, func(host *store.Host) (Match, string) {
 		match, unknown := Match{Freshness: host.Freshness, Cells: make([]Cell, len(columns))}, ""
 		for i, path := range columns {
 			match.Cells[i] = cellOf(path, host.Lookup(path))
-			if value := match.Cells[i].Value; value.IsContainer() {
-				first, _ := values.LoadOrStore(value.Raw, value)
-				match.Cells[i].Value = first.(snapshot.Value)
-			}
 			if unknown == "" {
 				unknown = Because(path, match.Cells[i].Unknown)
 			}
@@ -46,17 +49,17 @@ func Find(ctx context.Context, fleet *store.Fleet, where filter.Filter, columns 
 }
 
 func cellOf(path factpath.Path, answer snapshot.Answer) Cell {
-	cell := Cell{Unknown: answer.Incomplete()}
-	switch {
-	case !answer.Present():
-	case path.HasWildcard():
-		values := make([]string, len(answer.Facts))
-		for i, fact := range answer.Facts {
-			values[i] = fact.Value.Compact()
-		}
-		cell.Value = snapshot.ParseValue("[" + strings.Join(values, ",") + "]")
-	default:
-		cell.Value = answer.Facts[0].Value.Clone()
+	values := make([]string, len(answer.Facts))
+	for i, fact := range answer.Facts {
+		values[i] = fact.Value.Compact()
+	}
+	text := strings.Join(values, ",")
+	if answer.Present() && path.HasWildcard() {
+		text = "[" + text + "]"
+	}
+	cell := Cell{make([]unique.Handle[string], 0, 1+strings.Count(text, ",")), answer.Incomplete()}
+	for piece := range strings.SplitAfterSeq(text, ",") {
+		cell.pieces = append(cell.pieces, unique.Make(piece))
 	}
 	return cell
 }

@@ -11,6 +11,7 @@ import (
 	"github.com/rivet-fleet/rivet-fleet/analysis/query"
 	"github.com/rivet-fleet/rivet-fleet/cmd/rivet-fleet/output"
 	"github.com/rivet-fleet/rivet-fleet/internal/inert"
+	"github.com/rivet-fleet/rivet-fleet/internal/jsonout"
 	"github.com/rivet-fleet/rivet-fleet/snapshot"
 	"github.com/rivet-fleet/rivet-fleet/snapshot/factpath"
 )
@@ -70,7 +71,11 @@ func (c *findCommand) run(ctx context.Context, con *console) error {
 func (c *findCommand) print(con *console, matches []query.Match) error {
 	switch {
 	case c.format == output.JSON:
-		return output.Table(con.stdout, c.format, nil, c.jsonRows(matches))
+		rows := make([]findRow, len(matches))
+		for i := range matches {
+			rows[i] = findRow{&matches[i], c.columns}
+		}
+		return output.Table(con.stdout, c.format, nil, rows)
 	case c.format == output.Text && len(c.columns) == 0:
 		buffered := bufio.NewWriter(con.stdout)
 		for _, match := range matches {
@@ -80,7 +85,7 @@ func (c *findCommand) print(con *console, matches []query.Match) error {
 	}
 	columns := []output.Column[query.Match]{{Title: "host", Cell: func(m query.Match) string { return m.Name }}}
 	for i, path := range c.columns {
-		columns = append(columns, output.Column[query.Match]{Title: path.String(), Cell: func(m query.Match) string { return cellText(m.Cells[i]) }})
+		columns = append(columns, output.Column[query.Match]{Title: path.String(), Cell: func(m query.Match) string { return cellText(m.Cells[i].Value(), m.Cells[i].Unknown) }})
 	}
 	note := func(m query.Match) string { return freshnessNote(m.Freshness) }
 	if c.format == output.CSV {
@@ -91,40 +96,41 @@ func (c *findCommand) print(con *console, matches []query.Match) error {
 	return output.Table(con.stdout, c.format, columns, matches)
 }
 
-func cellText(cell query.Cell) string {
+func cellText(value snapshot.Value, unknown string) string {
 	switch {
-	case cell.Unknown == "":
-		return cell.Value.Display()
-	case cell.Value.Exists():
-		return cell.Value.Display() + " (and unknown)"
+	case unknown == "":
+		return value.Display()
+	case value.Exists():
+		return value.Display() + " (and unknown)"
 	default:
 		return "(unknown)"
 	}
 }
 
+// findRow makes its values only as it is written, since all together may be large.
 type findRow struct {
-	Host string `json:"host"`
-	// Facts and Unknown are keyed by column. A fact that is absent is in neither.
-	Facts   map[string]snapshot.Value `json:"facts,omitzero"`
-	Unknown map[string]string         `json:"unknown,omitempty"`
-	freshness
+	match   *query.Match
+	columns []factpath.Path
 }
 
-func (c *findCommand) jsonRows(matches []query.Match) []findRow {
-	rows := make([]findRow, len(matches))
-	for i, match := range matches {
-		rows[i] = findRow{Host: match.Name, freshness: freshnessOf(match.Freshness)}
-		if len(c.columns) > 0 {
-			rows[i].Facts, rows[i].Unknown = map[string]snapshot.Value{}, map[string]string{}
+func (r findRow) MarshalJSON() ([]byte, error) {
+	row := struct {
+		Host string `json:"host"`
+		// Facts and Unknown are keyed by column. A fact that is absent is in neither.
+		Facts   map[string]snapshot.Value `json:"facts,omitzero"`
+		Unknown map[string]string         `json:"unknown,omitempty"`
+		freshness
+	}{Host: r.match.Name, freshness: freshnessOf(r.match.Freshness)}
+	if len(r.columns) > 0 {
+		row.Facts, row.Unknown = map[string]snapshot.Value{}, map[string]string{}
+	}
+	for i, cell := range r.match.Cells {
+		if value := cell.Value(); value.Exists() {
+			row.Facts[r.columns[i].String()] = value
 		}
-		for j, cell := range match.Cells {
-			if cell.Value.Exists() {
-				rows[i].Facts[c.columns[j].String()] = cell.Value
-			}
-			if cell.Unknown != "" {
-				rows[i].Unknown[c.columns[j].String()] = cell.Unknown
-			}
+		if cell.Unknown != "" {
+			row.Unknown[r.columns[i].String()] = cell.Unknown
 		}
 	}
-	return rows
+	return jsonout.Compact(row)
 }

@@ -125,7 +125,7 @@ func (c *showCommand) print(con *console, host *store.Host, lines []query.Line) 
 	}
 	columns := []output.Column[showRow]{
 		{Title: "path", Cell: func(r showRow) string { return r.Path.String() }},
-		{Title: "value", Cell: func(r showRow) string { return cellText(query.Cell{Value: r.Value, Unknown: r.Reason}) }},
+		{Title: "value", Cell: func(r showRow) string { return cellText(r.Value, r.Reason) }},
 		{Title: "note", Cell: func(r showRow) string { return cmp.Or(r.Reason, originText(r.Origin)) }},
 	}
 	if c.format == output.CSV {
