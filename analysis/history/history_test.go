@@ -14,10 +14,10 @@ import (
 	"github.com/rivet-fleet/rivet-fleet/snapshot/store"
 )
 
-// The fleet is larger than what is read ahead, and the history longer than what is listed at first.
+// The fleet is larger than what is read ahead, and the history long enough for two programs to look it up.
 func TestALongHistoryOfManyHosts(t *testing.T) {
 	need.Program(t, "git")
-	const nights = 30
+	const nights = 300
 	repository, made := t.TempDir(), synthetic.Mixed(150)
 	made.Start = time.Date(2020, 1, 1, 3, 0, 0, 0, time.UTC)
 	path := filepath.Join(repository, "snapshots")
@@ -44,7 +44,7 @@ func TestALongHistoryOfManyHosts(t *testing.T) {
 	if head := texts(gitstore.Moment{Revision: "HEAD"}); len(head) != 150 || !slices.Equal(head, texts(gitstore.Moment{})) {
 		t.Error("HEAD is not what is checked out")
 	}
-	if !slices.Equal(texts(gitstore.Moment{Revision: "HEAD~27"}), texts(gitstore.Moment{Time: made.Start.Add(50 * time.Hour)})) {
+	if !slices.Equal(texts(gitstore.Moment{Revision: "HEAD~297"}), texts(gitstore.Moment{Time: made.Start.Add(50 * time.Hour)})) {
 		t.Error("the third day is not the third commit")
 	}
 
@@ -62,5 +62,13 @@ func TestALongHistoryOfManyHosts(t *testing.T) {
 		if row.New.Str != fmt.Sprint("6.1.", night) || len(row.Hosts) != 3 || !row.Time.Equal(made.Start.AddDate(0, 0, night)) {
 			t.Errorf("night %d: %+v", night, row)
 		}
+	}
+
+	const host = "web-007"
+	alone, err := history.Changes(t.Context(), dir, history.Question{Versions: versions, Hosts: []string{host}})
+	check(err)
+	want := slices.DeleteFunc(result.Rows, func(r history.Row) bool { return !slices.Contains(r.Hosts, host) })
+	if len(want) < 5 || !slices.EqualFunc(alone.Rows, want, func(a, b history.Row) bool { return a.Revision == b.Revision && a.Old.Str == b.Old.Str }) {
+		t.Errorf("alone, %s has %+v, and among all %+v", host, alone.Rows, want)
 	}
 }

@@ -5,6 +5,7 @@ import (
 	"fmt"
 	"slices"
 	"strings"
+	"sync"
 	"time"
 
 	"github.com/dustin/go-humanize/english"
@@ -62,13 +63,16 @@ or a fact could not be read, a host is failing, or the clone is shallow.`,
 
 func (c *historyCommand) run(ctx context.Context, con *console, args []string) error {
 	c.offline.WithFailed = true
+	// A small question is mostly the start of git, so that goes first.
+	openGit := sync.OnceValues(func() (*gitstore.Directory, error) { return gitstore.Open(ctx, c.offline.dir) })
+	go func() { _, _ = openGit() }()
 	last, err := c.offline.openUnfiltered(ctx, con)
 	if err != nil {
 		return err
 	} else if last.Single {
 		return hint.With(fmt.Errorf("%s is not a directory", c.offline.dir), "give its directory to --dir, and the host as an argument")
 	}
-	dir, err := gitstore.Open(ctx, c.offline.dir)
+	dir, err := openGit()
 	if err != nil {
 		return err
 	}
@@ -115,7 +119,7 @@ func (c *historyCommand) run(ctx context.Context, con *console, args []string) e
 func (c *historyCommand) choose(ctx context.Context, con *console, dir *gitstore.Directory, last *store.Fleet, args []string) error {
 	isHost := len(args) > 0 && slices.Contains(last.Names, args[0])
 	if len(args) > 0 && !isHost && c.offline.Hosts == nil {
-		files, err := dir.SnapshotsOf(args[0], c.question.Versions)
+		files, err := dir.SnapshotsOf(ctx, args[0], c.question.Versions)
 		if err != nil {
 			return err
 		}

@@ -25,7 +25,7 @@ type Change struct {
 
 // Changes lists the files in dir that match a glob and have been added, changed or deleted.
 func (r *Repository) Changes(ctx context.Context, dir string, globs ...string) (changes []Change, _ error) {
-	head, err := r.Resolve("HEAD")
+	head, err := r.Resolve(ctx, "HEAD")
 	if err != nil {
 		return nil, err
 	}
@@ -44,11 +44,15 @@ func (r *Repository) Changes(ctx context.Context, dir string, globs ...string) (
 	if head[0] == "" {
 		tracked = []string{"ls-files", "--cached"}
 	}
-	for _, file := range list(tracked...) {
+	differing := list(tracked...)
+	for _, file := range differing {
 		changes = append(changes, Change{Path: file})
 	}
 	ignored := list("ls-files", "--others", "--ignored", "--exclude-standard")
 	for _, file := range list("ls-files", "--others") {
+		if _, removed := slices.BinarySearch(differing, file); removed {
+			return nil, fmt.Errorf("the removal of %s is staged; commit that, or undo it with git restore --staged", file)
+		}
 		_, isIgnored := slices.BinarySearch(ignored, file)
 		changes = append(changes, Change{Path: file, Untracked: true, Ignored: isIgnored})
 	}

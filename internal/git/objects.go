@@ -5,99 +5,23 @@ import (
 	"bytes"
 	"cmp"
 	"errors"
-	"fmt"
 	"io"
+	"os"
 	"os/exec"
+	"runtime"
+	"slices"
 	"strconv"
 	"strings"
 	"sync"
+
+	"golang.org/x/sys/unix"
 )
 
 // largestObject is how much of an object is kept. The tree of 200,000 files fits.
 const largestObject = 16 << 20
 
-// fewNames is how many objects are sooner read whole than a second git is started for their ids.
-const fewNames = 16
-
-// batch is a git cat-file that starts on first use, and answers the names that it is sent in their order.
-// Names travel on its standard input, where none can pass for an option.
-type batch struct {
-	mutex   sync.Mutex
-	cmd     *exec.Cmd
-	names   io.WriteCloser
-	answers *bufio.Reader
-	err     error
-}
-
-// ask sends all names at once, and calls answer with the first line of what git says of each.
-func (b *batch) ask(names []string, answer func(line string) error) error {
-	b.mutex.Lock()
-	defer b.mutex.Unlock()
-	if b.answers == nil && b.err == nil {
-		b.err = b.start()
-	}
-	if b.err != nil || len(names) == 0 {
-		return b.err
-	}
-	// A write fails only when git has ended, which the reading finds.
-	send := func() { _, _ = io.WriteString(b.names, strings.Join(names, "\n")+"\n") }
-	if len(names) == 1 {
-		send()
-	} else {
-		go send()
-	}
-	for range names {
-		line, err := b.answers.ReadString('\n')
-		if err == nil {
-			err = answer(strings.TrimSuffix(line, "\n"))
-		}
-		if err != nil {
-			b.names.Close()
-			_, _ = io.Copy(io.Discard, b.answers)
-			b.err = failure(b.cmd, cmp.Or(b.cmd.Wait(), err))
-			return b.err
-		}
-	}
-	return nil
-}
-
-// prepare starts git before it is needed, and keeps any error for the first reader.
-func (b *batch) prepare() { _ = b.ask(nil, nil) }
-
-func (b *batch) start() error {
-	names, inErr := b.cmd.StdinPipe()
-	answers, outErr := b.cmd.StdoutPipe()
-	if err := cmp.Or(inErr, outErr, b.cmd.Start()); err != nil {
-		return failure(b.cmd, err)
-	}
-	b.names, b.answers = names, bufio.NewReaderSize(answers, 64<<10)
-	return nil
-}
-
-// Resolve returns the id of the object that each name stands for, such as v1^{commit} or HEAD:file, or "" where there is none.
-func (r *Repository) Resolve(names ...string) ([]string, error) {
-	for _, name := range names {
-		if strings.ContainsAny(name, "\n\r\x00") {
-			return nil, fmt.Errorf("%q has a line break, and git cannot be asked about it", name)
-		}
-	}
-	ids := make([]string, 0, len(names))
-	if len(names) <= fewNames {
-		objects, err := r.readAll(names)
-		for _, found := range objects {
-			ids = append(ids, found.id)
-		}
-		return ids, err
-	}
-	err := r.ids.ask(names, func(line string) error {
-		if strings.Contains(line, " ") { // NAME missing, or NAME ambiguous.
-			line = ""
-		}
-		ids = append(ids, line)
-		return nil
-	})
-	return ids, err
-}
+// readAhead is how many files git is asked for before they are wanted. Asked for one at a time, it would take three times as long.
+const readAhead = 64
 
 // buffers takes back the content of a file that is closed.
 var buffers = sync.Pool{New: func() any { return new(bytes.Buffer) }}
@@ -110,35 +34,103 @@ type object struct {
 	content  *bytes.Buffer
 }
 
-func (r *Repository) read(id string) (object, error) {
-	objects, err := r.readAll([]string{id})
-	if err != nil {
-		return object{}, err
-	} else if objects[0].kind == "" {
-		return object{}, errMissing
-	}
-	return objects[0], nil
+// batch is a running git cat-file, which answers the names that it is sent in their order.
+// Names travel on its standard input, where none can pass for an option.
+type batch struct {
+	mutex   sync.Mutex
+	cmd     *exec.Cmd
+	names   io.WriteCloser
+	answers *bufio.Reader
+	err     error
+	// sent is closed once all names so far are written.
+	sent chan struct{}
+	// asked lists the names whose answers are still to come, and early has the answers that came before they were wanted.
+	asked []string
+	early map[string]object
 }
 
-func (r *Repository) readAll(names []string) (objects []object, _ error) {
-	err := r.bodies.ask(names, func(line string) error {
-		fields := strings.Fields(line)
-		if len(fields) != 3 || fields[2] == "missing" || fields[2] == "ambiguous" { // A name may have a space.
-			objects = append(objects, object{})
-			return nil
+// startBatch leaves any error to the first reader.
+func startBatch(cmd *exec.Cmd) *batch {
+	names, inErr := cmd.StdinPipe()
+	answers, outErr := cmd.StdoutPipe()
+	b := &batch{cmd: cmd, names: names, answers: bufio.NewReader(answers), sent: make(chan struct{}), early: map[string]object{}}
+	if pipe, ok := answers.(*os.File); ok && runtime.GOOS == "linux" {
+		// In the usual pipe, git could be only three snapshots ahead. A refusal costs nothing but time.
+		const setPipeSize = 1031
+		_, _ = unix.FcntlInt(pipe.Fd(), setPipeSize, 1<<20)
+	}
+	if err := cmp.Or(inErr, outErr, cmd.Start()); err != nil {
+		b.err = failure(cmd, err)
+	}
+	close(b.sent)
+	return b
+}
+
+// read returns an object. It also asks for those that will be wanted next.
+func (b *batch) read(name string, next ...string) (object, error) {
+	b.mutex.Lock()
+	defer b.mutex.Unlock()
+	found, isEarly := b.early[name]
+	if !isEarly && !slices.Contains(b.asked, name) {
+		b.ask(name)
+	}
+	b.ask(next...)
+	// The content goes to one reader, who recycles it.
+	defer delete(b.early, name)
+	for answered := isEarly; !answered && b.err == nil; b.asked = b.asked[1:] {
+		if len(b.early) > 2*readAhead {
+			clear(b.early) // They were passed over.
 		}
-		size, err := strconv.Atoi(fields[2])
+		found, b.err = b.answer()
+		b.early[b.asked[0]], answered = found, b.asked[0] == name
+	}
+	return found, b.err
+}
+
+// ask does not wait for git to take the names, since git may be waiting for us to take its answers.
+func (b *batch) ask(names ...string) {
+	if len(names) == 0 || b.err != nil {
+		return
+	}
+	earlier, sent := b.sent, make(chan struct{})
+	b.asked, b.sent = append(b.asked, names...), sent
+	go func() {
+		defer close(sent)
+		<-earlier
+		_, _ = io.WriteString(b.names, strings.Join(names, "\n")+"\n") // It fails only when git has ended, which the reading finds.
+	}()
+}
+
+func (b *batch) answer() (_ object, err error) {
+	defer func() {
 		if err != nil {
-			return err
+			b.names.Close()
+			_, _ = io.Copy(io.Discard, b.answers)
+			err = failure(b.cmd, cmp.Or(b.cmd.Wait(), err))
 		}
-		found := object{fields[0], fields[1], buffers.Get().(*bytes.Buffer)}
-		found.content.Reset()
-		found.content.Grow(min(size, largestObject) + bytes.MinRead)
-		if _, err = io.CopyN(found.content, r.bodies.answers, int64(min(size, largestObject))); err == nil {
-			_, err = r.bodies.answers.Discard(size - found.content.Len() + len("\n"))
-		}
-		objects = append(objects, found)
-		return err
-	})
-	return objects, err
+	}()
+	line, err := b.answers.ReadString('\n')
+	fields := strings.Fields(line)
+	if err != nil || len(fields) != 3 || fields[2] == "missing" || fields[2] == "ambiguous" { // A name may have a space.
+		return object{}, err
+	}
+	size, err := strconv.Atoi(fields[2])
+	if err != nil {
+		return object{}, err
+	}
+	content := buffers.Get().(*bytes.Buffer)
+	content.Reset()
+	content.Grow(min(size, largestObject) + bytes.MinRead)
+	if _, err = io.CopyN(content, b.answers, int64(min(size, largestObject))); err == nil {
+		_, err = b.answers.Discard(size - content.Len() + len("\n"))
+	}
+	return object{fields[0], fields[1], content}, err
+}
+
+func (r *Repository) read(id string, next ...string) (object, error) {
+	found, err := r.objects().read(id, next...)
+	if err == nil && found.kind == "" {
+		err = errMissing
+	}
+	return found, err
 }

@@ -14,6 +14,7 @@ import (
 	"slices"
 	"strconv"
 	"strings"
+	"sync"
 	"syscall"
 	"time"
 
@@ -32,8 +33,8 @@ type Repository struct {
 	// Shallow is whether it is a clone that lacks the older commits.
 	Shallow bool
 
-	gitDir      string
-	ids, bodies batch
+	gitDir  string
+	objects func() *batch
 }
 
 // Find returns the repository that a directory lies in, and its path there, which is empty for the root.
@@ -47,11 +48,10 @@ func Find(ctx context.Context, dir string) (_ *Repository, prefix string, _ erro
 		rest = path.Join(filepath.Base(existing), rest)
 	}
 	r := &Repository{Root: existing}
-	// A walk through commits needs each tree once, and a small cache saves git half its time.
-	r.ids.cmd = r.command(ctx, "-c", "core.deltaBaseCacheLimit=1m", "cat-file", "--batch-check=%(objectname)")
-	r.bodies.cmd = r.command(ctx, "cat-file", "--batch")
+	catFile := r.command(ctx, "cat-file", "--batch")
+	r.objects = sync.OnceValue(func() *batch { return startBatch(catFile) })
 	// A small question is mostly the start of these programs, so they start together.
-	go r.bodies.prepare()
+	go r.objects()
 	said, err := r.run(ctx, "", "rev-parse", "--show-toplevel", "--absolute-git-dir", "--is-shallow-repository", "--show-prefix")
 	lines := strings.Split(said+rest, "\n")
 	switch {
@@ -135,9 +135,6 @@ func (c Commit) Short() string { return c.ID[:min(len(c.ID), 10)] }
 
 // FirstParents lists up to most commits: the one with this id, its first parent, and so on.
 func (r *Repository) FirstParents(ctx context.Context, id string, most int) (commits []Commit, _ error) {
-	if most > fewNames {
-		go r.ids.prepare() // Their trees are asked for next.
-	}
 	said, err := r.run(ctx, id+"\n", "rev-list", "--first-parent", "--encoding=UTF-8", "--max-count="+strconv.Itoa(most), "--format=%H,%T,%at,%ct,%P", "--stdin")
 	for line := range strings.Lines(said) {
 		if fields := strings.Split(line, ","); len(fields) == 5 {

@@ -54,13 +54,15 @@ func (r *Repository) FS(entries []Entry) fs.ReadDirFS {
 
 func (r *Repository) newTree(entries []Entry) *tree {
 	entries = slices.SortedFunc(slices.Values(entries), func(a, b Entry) int { return strings.Compare(a.Name, b.Name) })
-	return &tree{repository: r, entries: entries, ahead: readAhead{windows: map[int]func() ([]object, error){}}}
+	return &tree{repository: r, entries: entries}
 }
 
 type tree struct {
 	repository *Repository
 	entries    []Entry
-	ahead      readAhead
+	mutex      sync.Mutex
+	// reads counts the files that were opened, and git has been asked for the entries before asked.
+	reads, asked int
 	// subs has the *tree of each directory that has been read, by path.
 	subs sync.Map
 }
@@ -111,19 +113,38 @@ func (t *tree) ReadDir(name string) ([]fs.DirEntry, error) {
 }
 
 func (t *tree) Open(name string) (fs.File, error) {
-	var content *bytes.Buffer
+	var found object
 	dir, at, err := t.find(name)
 	switch {
 	case err != nil:
 	case dir.entries[at].Type != 0:
 		err = errors.New("not a regular file")
 	default:
-		content, err = dir.ahead.read(t.repository, dir.entries, at)
+		found, err = t.repository.read(dir.entries[at].ID, dir.wantedAfter(at)...)
 	}
 	if err != nil {
 		return nil, &fs.PathError{Op: "open", Path: name, Err: err}
 	}
-	return &file{content, dir.entries[at], int64(content.Len())}, nil
+	return &file{found.content, dir.entries[at], int64(found.content.Len())}, nil
+}
+
+// wantedAfter returns the ids to ask for ahead of a reader that goes through the files by name.
+func (t *tree) wantedAfter(at int) (ids []string) {
+	t.mutex.Lock()
+	defer t.mutex.Unlock()
+	if at < t.asked-2*readAhead {
+		t.asked = 0 // It starts again.
+	}
+	// A question about one host reads no other.
+	if t.reads++; t.reads <= 4 || t.asked > at+readAhead/2 {
+		return nil
+	}
+	from := max(t.asked, at+1)
+	t.asked = min(len(t.entries), at+readAhead)
+	for _, entry := range t.entries[min(from, t.asked):t.asked] {
+		ids = append(ids, entry.ID)
+	}
+	return ids
 }
 
 // file is its own fs.FileInfo. It has a size only once it is opened.

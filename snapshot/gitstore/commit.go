@@ -30,7 +30,7 @@ func (d *Directory) Pending(ctx context.Context) (p Pending, err error) {
 		return p, err
 	}
 	var entries []git.Entry
-	trees, err := d.Resolve("HEAD:" + d.prefix)
+	trees, err := d.Resolve(ctx, "HEAD:"+d.prefix)
 	if err == nil && trees[0] != "" {
 		entries, err = d.Entries(trees[0])
 	}

@@ -80,7 +80,7 @@ func (d *Directory) examine(ctx context.Context, line []Version) (changed bool, 
 	}
 	// A merge that took the directory whole from one side did not change it: the history is on that side.
 	for _, parent := range version.Parents[1:] {
-		if trees, err := d.Resolve(parent + ":" + version.prefix); err != nil || trees[0] == version.Tree {
+		if trees, err := d.Resolve(ctx, parent+":"+version.prefix); err != nil || trees[0] == version.Tree {
 			return false, Version{Commit: git.Commit{ID: parent}, prefix: version.prefix}, err
 		}
 	}
@@ -105,7 +105,7 @@ func (d *Directory) line(ctx context.Context, from, prefix string, most int) ([]
 	for i, commit := range commits {
 		names[i] = commit.Root + ":" + prefix
 	}
-	trees, err := d.Resolve(names...)
+	trees, err := d.Resolve(ctx, names...)
 	line := make([]Version, len(trees))
 	for i, tree := range trees {
 		line[i] = Version{commits[i], tree, prefix}
@@ -142,7 +142,7 @@ func (d *Directory) movedFrom(ctx context.Context, first, parent Version) (Versi
 		return parent, nil
 	}
 	parent.prefix = best[:max(0, len(best)-1)]
-	trees, err := d.Resolve(parent.ID + ":" + parent.prefix)
+	trees, err := d.Resolve(ctx, parent.ID+":"+parent.prefix)
 	if err == nil {
 		parent.Tree = trees[0]
 	}
@@ -168,7 +168,7 @@ func (d *Directory) Snapshots(version Version) (map[string]git.Entry, error) {
 }
 
 // SnapshotsOf returns the file of one host in each version, with no ID where it has none. It lists hardly any directory.
-func (d *Directory) SnapshotsOf(host string, versions []Version) ([]git.Entry, error) {
+func (d *Directory) SnapshotsOf(ctx context.Context, host string, versions []Version) ([]git.Entry, error) {
 	files := make([]git.Entry, len(versions))
 	for _, file := range store.FileNames(host) {
 		names := make([]string, len(versions))
@@ -179,7 +179,7 @@ func (d *Directory) SnapshotsOf(host string, versions []Version) ([]git.Entry, e
 		}
 		// Git packs older trees as changes to newer ones, so it finds them sooner from the newest on.
 		slices.Reverse(names)
-		ids, err := d.Resolve(names...)
+		ids, err := d.Resolve(ctx, names...)
 		if err != nil {
 			return nil, err
 		}

@@ -29,11 +29,11 @@ var (
 )
 
 // commit returns the id of the commit that a user's revision stands for.
-func (d *Directory) commit(revision string) (string, error) {
+func (d *Directory) commit(ctx context.Context, revision string) (string, error) {
 	// In two steps, since a revision such as :/text would take the suffix for its own.
-	ids, err := d.Resolve(revision)
+	ids, err := d.Resolve(ctx, revision)
 	if err == nil && ids[0] != "" {
-		ids, err = d.Resolve(ids[0] + "^{commit}")
+		ids, err = d.Resolve(ctx, ids[0]+"^{commit}")
 	}
 	switch {
 	case err != nil:
@@ -62,7 +62,7 @@ func (d *Directory) locate(ctx context.Context, moment Moment) (located, error) 
 	if moment.Revision != "" {
 		return d.locateRevision(ctx, moment.Revision)
 	}
-	head, err := d.commit("HEAD")
+	head, err := d.commit(ctx, "HEAD")
 	if err != nil {
 		return located{}, err
 	}
@@ -85,7 +85,7 @@ func (d *Directory) locate(ctx context.Context, moment Moment) (located, error) 
 }
 
 func (d *Directory) locateRevision(ctx context.Context, revision string) (past located, _ error) {
-	id, err := d.commit(revision)
+	id, err := d.commit(ctx, revision)
 	if err != nil {
 		return past, err
 	}
@@ -99,7 +99,7 @@ func (d *Directory) locateRevision(ctx context.Context, revision string) (past l
 		return past, nil
 	}
 	// The commit is not that of a run, or the directory lay elsewhere. Other commits tell.
-	head, _ := d.commit("HEAD") // A branch with no commit has nothing to tell.
+	head, _ := d.commit(ctx, "HEAD") // A branch with no commit has nothing to tell.
 	for _, from := range []string{head, id} {
 		for version, err := range d.versions(ctx, from, past.prefix, fewCommits) {
 			if err == nil && past.Tree == "" && version.prefix != past.prefix {
@@ -168,7 +168,7 @@ func (d *Directory) Span(ctx context.Context, since, until Moment) (versions []V
 	var start located
 	end := located{Version: Version{prefix: d.prefix}}
 	if until.IsZero() {
-		end.ID, err = d.commit("HEAD")
+		end.ID, err = d.commit(ctx, "HEAD")
 	} else {
 		end, err = d.locate(ctx, until)
 	}
