@@ -17,8 +17,11 @@ type OS struct {
 	Timezone          string `json:"timezone,omitempty" peers:"same,if_present" since:"2" doc:"The system's time zone, such as Europe/Berlin."`
 	ClockSynchronized *bool  `json:"clock_synchronized,omitempty" fact:"volatile" since:"2" doc:"Whether a time service keeps the kernel's clock, as timedatectl judges it."`
 	AnsibleLocalFacts bool   `json:"ansible_local_facts,omitempty" since:"2" doc:"Only on a host with files in /etc/ansible/facts.d, which the group ansible_local would read."`
-	PythonDistro      bool   `json:"python_distro,omitempty" fact:"redundant" since:"2" doc:"Only on Debian with python3-distro 1.7 or later, from which ansible-core 2.14 learns the point release."`
+	PythonDistro      bool   `json:"python_distro,omitempty" fact:"redundant" since:"2" doc:"Only on Debian, or a relative without a version, with python3-distro 1.7 or later, from which ansible-core 2.14 learns the point release."`
+	LSBRelease        bool   `json:"lsb_release,omitempty" fact:"redundant" since:"2" doc:"Only where the program lsb_release is installed, which Ansible asks."`
+	LSBVersion        string `json:"lsb_version,omitempty" fact:"redundant" since:"2" doc:"As lsb_release -sr prints it. Only where os-release has no VERSION_ID, and on Debian before 10."`
 
+	ReleaseFiles map[string]string      `json:"release_files,omitempty" fact:"redundant" since:"2" key:"path" doc:"The text of os-release and lsb-release, and the first line of each other such file, such as /etc/redhat-release. Ansible names the distribution by these."`
 	VirtualDisks map[string]VirtualDisk `json:"virtual_disks,omitempty" fact:"volatile" since:"2" key:"name" doc:"The block devices that disks leaves out, such as loop0, zram0 and dm-0. Ansible lists them."`
 }
 

@@ -19,15 +19,16 @@ import (
 	"github.com/rivet-fleet/rivet-fleet/probe/wire"
 )
 
-func collectOS(_ context.Context, s *survey) (facts.OS, error) {
+func collectOS(ctx context.Context, s *survey) (facts.OS, error) {
 	system, err := s.system()
 	if line := s.text("/proc/cmdline", "kernel", "cmdline"); line != "" {
 		system.Kernel.Cmdline = redact.CommandLine(asText(line))
 	}
 	system.RebootRequired, system.Timezone, system.ClockSynchronized = s.rebootRequired(), s.timezone(), s.clockSynchronized()
 	system.AnsibleLocalFacts = slices.ContainsFunc(s.list("/etc/ansible/facts.d", "ansible_local_facts"), func(name string) bool { return strings.HasSuffix(name, ".fact") })
-	system.PythonDistro = system.ID == "debian" && s.host.Exists("/usr/lib/python3/dist-packages/distro")
-	system.VirtualDisks = s.virtualDisks()
+	system.PythonDistro = system.Family == "debian" && (system.ID == "debian" || system.Version == "") && s.host.Exists("/usr/lib/python3/dist-packages/distro")
+	system.VirtualDisks, system.ReleaseFiles = s.virtualDisks(), s.releaseFiles()
+	s.askLSBRelease(ctx, &system)
 	return system, err
 }
 
@@ -81,12 +82,16 @@ func unreadableHint(err error, file, otherwise string) string {
 	return otherwise
 }
 
+// withoutEditorMarks gives UTF-8 with LF, however the file was saved.
+func withoutEditorMarks(text string) string {
+	text, _, _ = transform.String(unicode.BOMOverride(transform.Nop), text) // none of these decoders fails
+	return strings.ReplaceAll(strings.ReplaceAll(text, "\r\n", "\n"), "\r", "\n")
+}
+
 // parseAssignments reads NAME=value lines with shell quoting and no expansion. The last repeat wins.
 func parseAssignments(text string) map[string]string {
 	values := map[string]string{}
-	text, _, _ = transform.String(unicode.BOMOverride(transform.Nop), text) // none of these decoders fails
-	isNewline := func(r rune) bool { return r == '\n' || r == '\r' }
-	for line := range strings.FieldsFuncSeq(text, isNewline) {
+	for line := range strings.Lines(withoutEditorMarks(text)) {
 		name, value, found := strings.Cut(strings.TrimSpace(line), "=")
 		if found && name != "" && name[0] != '#' {
 			values[strings.TrimSpace(name)] = strings.TrimSpace(unquote(value))

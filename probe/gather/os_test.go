@@ -1,7 +1,9 @@
 package gather
 
 import (
+	"encoding/json"
 	"errors"
+	"maps"
 	"strings"
 	"testing"
 
@@ -32,11 +34,15 @@ PRETTY_NAME="a\"b \$HOME \n"`,
 		{name: "BusyBox", archive: "-- tree --\n/sbin/init -> /bin/busybox\n/proc/1/comm = init", want: `{"id": "debian", "family": "debian", "init_system": "busybox"}`},
 		{name: "a container's application is no init system", archive: "-- tree --\n/proc/1/comm = nginx\n/usr/bin/systemctl =", want: `{"id": "debian", "family": "debian"}`},
 	}
-	for i, e := range examples {
-		examples[i].want = `{"clock_synchronized": true, "timezone": "UTC", ` + e.want[1:]
-		examples[i].gaps = gaps{"os.reboot_required": filesOnly}
+	for _, e := range examples {
+		t.Run(e.name, func(t *testing.T) {
+			record := gatherOne(t, machine(t, e.archive), "os")
+			system := valueOf[facts.OS](t, record.Value)
+			system.ReleaseFiles = nil // They repeat the example.
+			record.Value, _ = json.Marshal(system)
+			expect(t, record, `{"clock_synchronized": true, "timezone": "UTC", `+e.want[1:], gaps{"os.reboot_required": filesOnly})
+		})
 	}
-	expectEach(t, "os", examples)
 }
 
 func osOf(t *testing.T, tree string) (facts.OS, gaps) {
@@ -187,4 +193,17 @@ func TestSecurity(t *testing.T) {
 		{name: "a variable of another length", archive: secureBoot + `= "\x06\x00\x00\x00\x01\x00"`},
 		{name: "firmware that fails", archive: secureBoot + "! EIO", gaps: gaps{"security.secure_boot": "input/output error"}},
 	})
+}
+
+func TestReleaseFiles(t *testing.T) {
+	got, gaps := osOf(t, `/etc/os-release = "\ufeffID=arch\r\nNAME=Arch"
+/etc/arch-release =
+/etc/app_version = "7\nbuilt by hand"
+/etc/old-release/notes = a directory
+/etc/gone-release -> nowhere
+/etc/private-release ! EACCES`)
+	want := map[string]string{"/etc/os-release": "ID=arch\nNAME=Arch", "/etc/arch-release": "", "/etc/app_version": "7"}
+	if !maps.Equal(got.ReleaseFiles, want) || gaps[`os.release_files["/etc/private-release"]`] != denied {
+		t.Errorf("got %q and %v", got.ReleaseFiles, gaps)
+	}
 }
