@@ -13,6 +13,7 @@ import (
 	"github.com/rivet-fleet/rivet-fleet/internal/hint"
 	"github.com/rivet-fleet/rivet-fleet/internal/inert"
 	"github.com/rivet-fleet/rivet-fleet/render/compile"
+	"github.com/rivet-fleet/rivet-fleet/snapshot/store"
 )
 
 type compileCommand struct {
@@ -85,8 +86,13 @@ func (c *compileCommand) chooseHosts(ctx context.Context, con *console) error {
 		}
 	}
 	c.job.Fleet, c.job.Facts, c.job.Inventory = fleet, c.offline.dir, c.offline.inventory
-	c.job.Prune = !fleet.Single && c.offline.limit == "" && !c.offline.filtered()
+	c.job.Prune = c.offline.choosesAll(fleet)
 	return nil
+}
+
+// choosesAll reports whether a host that the run does not visit has left the fleet.
+func (f *offlineFlags) choosesAll(fleet *store.Fleet) bool {
+	return !fleet.Single && f.limit == "" && !f.filtered()
 }
 
 func (c *compileCommand) report(con *console, report *compile.Report) error {

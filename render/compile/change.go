@@ -64,11 +64,6 @@ func (c change) apply() error {
 	return c.explain(c.dir.write(c.name, c.content, c.mode))
 }
 
-// shows reports whether a check should tell of the change. It ignores modes, which git does not keep.
-func (c change) shows() bool {
-	return !c.bookkeeping && (c.remove || !c.old.regular || c.old.content != c.content)
-}
-
 func (c change) labels() (before, after string) {
 	before, after = c.path(), c.path()
 	if !c.old.exists {
@@ -110,16 +105,18 @@ func catalogChanges(out *directory, host, file string, catalog *Catalog) ([]chan
 // treeChanges plans a host's rendered tree: removals first, as a file may give way to a directory.
 // The record lists a file before it is written and until it is gone, and calls the tree public only
 // once no secret is left in it, so an interrupted run leaves it true.
-func treeChanges(render *directory, tree, catalogs string, catalog *Catalog) ([]change, error) {
+func treeChanges(render *directory, tree, snapshots string, catalog *Catalog) ([]change, error) {
 	recorded := change{dir: render, name: path.Join(recordsDir, tree), mode: 0o600, bookkeeping: true}
 	if err := recorded.readOld(); err != nil {
 		return nil, err
 	}
-	old, wanted := parseRecord(recorded.old.content), record{catalogs: catalogs, public: !catalog.Secret}
+	old, wanted := parseRecord(recorded.old.content), record{snapshots: snapshots, public: !catalog.Secret}
 	ours := map[string]bool{}
 	for _, name := range old.files {
 		ours[name] = true
 	}
+	// A record that has lost its mode came through git, which keeps only whether a file is executable.
+	checkedOut := recorded.old.regular && recorded.old.mode != recorded.mode && !catalog.Secret
 	var changes, writes []change
 	for _, file := range catalog.Files {
 		wanted.files = append(wanted.files, file.Path)
@@ -131,6 +128,7 @@ func treeChanges(render *directory, tree, catalogs string, catalog *Catalog) ([]
 		if same := c.old.regular && c.old.content == file.Content; !same || c.old.mode != c.mode {
 			c.foreign = render.behindLink(c.name) || c.old.exists && !same && !c.old.mode.IsDir() && (!ours[file.Path] || !c.old.regular)
 			c.secret = catalog.Secret || c.old.exists && !old.public
+			c.bookkeeping = same && checkedOut && (c.old.mode^c.mode)&0o100 == 0
 			writes = append(writes, c)
 		}
 		delete(ours, file.Path)

@@ -14,6 +14,7 @@ import (
 	"github.com/rivet-fleet/rivet-fleet/internal/atomicfile"
 	"github.com/rivet-fleet/rivet-fleet/inventory"
 	"github.com/rivet-fleet/rivet-fleet/inventory/vault"
+	"github.com/rivet-fleet/rivet-fleet/render/manifest"
 	"github.com/rivet-fleet/rivet-fleet/snapshot/store"
 )
 
@@ -32,15 +33,16 @@ type Job struct {
 	Out, Render string
 	// Check changes nothing, and says what would change.
 	Check bool
-	// Prune also removes the output of hosts that have no snapshot any more.
+	// Prune also removes the output that was compiled from this directory of snapshots for hosts that have left it.
 	Prune bool
 }
 
 type run struct {
 	Job
 	out, render *directory
-	// catalogs leads from render to out.
-	catalogs  string
+	written     *manifest.Manifest
+	// snapshots leads from render to the fleet's directory.
+	snapshots string
 	visible   *Fleet
 	diffBytes atomic.Int64
 	// problems keeps one copy of each problem, however many hosts have it.
@@ -66,11 +68,14 @@ func (j Job) Run(ctx context.Context) (*Report, error) {
 		return nil, err
 	}
 	outcomes, freshness, err := store.Scan(ctx, j.Fleet, r.host)
+	if err == nil && j.Prune {
+		outcomes = append(outcomes, r.prune()...)
+	}
+	if !j.Check {
+		err = cmp.Or(err, r.written.Save())
+	}
 	if err != nil {
 		return nil, err
-	}
-	if j.Prune {
-		outcomes = append(outcomes, r.prune()...)
 	}
 	return newReport(outcomes, freshness), nil
 }
@@ -88,8 +93,9 @@ func (r *run) open() (err error) {
 	}
 	if r.out, err = openDirectory(r.Out, !r.Check); err == nil && r.Render != "" {
 		r.render, err = openDirectory(r.Render, !r.Check)
-		r.catalogs = relative(r.Render, r.Out)
+		r.snapshots = manifest.Relative(r.Render, input)
 	}
+	r.written = manifest.New(r.Out, "catalogs", input)
 	return err
 }
 
@@ -106,14 +112,6 @@ func (r *run) openVisible() (*Fleet, error) {
 		return nil, err
 	}
 	return NewFleet(all, r.Inventory), nil
-}
-
-// relative gives the same answer from any working directory, and in any checkout.
-func relative(from, to string) string {
-	from, _ = filepath.Abs(from)
-	to, _ = filepath.Abs(to)
-	path, _ := filepath.Rel(from, to) // It fails only without a working directory.
-	return path
 }
 
 func (r *run) host(host *store.Host) outcome {
@@ -141,7 +139,7 @@ func (r *run) host(host *store.Host) outcome {
 	if _, usual := store.HostName(filepath.Base(host.File)); usual {
 		file = filepath.Base(host.File)
 	}
-	result.err = r.settle(&result, file, catalog)
+	result.err = r.settle(&result, file, catalog, true, r.render != nil)
 	return result
 }
 
@@ -154,13 +152,19 @@ func (r *run) sealed(host string) string {
 }
 
 // settle brings one host's output into line with its catalog, which may be nil. If a foreign file is in the way, it changes nothing.
-func (r *run) settle(result *outcome, file string, catalog *Catalog) error {
-	changes, err := r.plan(result.name, file, catalog)
-	if err != nil {
+func (r *run) settle(result *outcome, file string, catalog *Catalog, inOut, inRender bool) (err error) {
+	var changes, tree []change
+	if inOut {
+		changes, err = catalogChanges(r.out, result.name, file, catalog)
+	}
+	if inRender && err == nil {
+		tree, err = treeChanges(r.render, strings.TrimSuffix(file, ".json"), r.snapshots, cmp.Or(catalog, &Catalog{}))
+	}
+	if changes = append(changes, tree...); err != nil {
 		return err
 	}
 	if r.Check {
-		for _, c := range slices.DeleteFunc(changes, func(c change) bool { return !c.shows() }) {
+		for _, c := range slices.DeleteFunc(changes, func(c change) bool { return c.bookkeeping }) {
 			result.changed, result.diff = true, result.diff+r.diff(c)
 		}
 		return nil
@@ -174,16 +178,10 @@ func (r *run) settle(result *outcome, file string, catalog *Catalog) error {
 		}
 		result.changed = true
 	}
-	return nil
-}
-
-func (r *run) plan(host, file string, catalog *Catalog) ([]change, error) {
-	changes, err := catalogChanges(r.out, host, file, catalog)
-	if err != nil || r.render == nil {
-		return changes, err
+	if inOut {
+		r.written.Set(file, catalog != nil)
 	}
-	tree, err := treeChanges(r.render, strings.TrimSuffix(file, ".json"), r.catalogs, cmp.Or(catalog, &Catalog{}))
-	return append(changes, tree...), err
+	return nil
 }
 
 func (r *run) diff(c change) string {
@@ -192,6 +190,8 @@ func (r *run) diff(c change) string {
 		return c.summary("should be removed")
 	case c.foreign:
 		return c.summary("not written by compile")
+	case c.old.regular && c.old.content == c.content:
+		return c.summary(fmt.Sprintf("the mode is %04o, and should be %04o", c.old.mode, c.mode))
 	case c.secret:
 		return c.summary("not shown: a secret variable may be in this host's output, old or new")
 	case r.diffBytes.Load() > maxDiffBytes:
@@ -202,20 +202,22 @@ func (r *run) diff(c change) string {
 	return diff
 }
 
-// prune finds a departed host by its catalog or, if a run without Render has removed that, by the record of its tree.
+// prune goes by the manifest for catalogs and by the records for trees, since either directory may be shared with other fleets.
 func (r *run) prune() (outcomes []outcome) {
-	files := r.out.list(".")
+	catalogs, trees := r.written.Files(), []string{}
 	for _, tree := range r.render.list(recordsDir) {
-		if recorded, _ := r.render.read(path.Join(recordsDir, tree)); parseRecord(recorded.content).catalogs == r.catalogs {
-			files = append(files, tree+".json")
+		if recorded, _ := r.render.read(path.Join(recordsDir, tree)); parseRecord(recorded.content).snapshots == r.snapshots {
+			trees = append(trees, tree+".json")
 		}
 	}
-	slices.Sort(files)
-	for _, file := range slices.Compact(files) {
+	slices.Sort(trees)
+	for _, file := range slices.Compact(slices.Sorted(slices.Values(slices.Concat(catalogs, trees)))) {
 		name, ok := store.HostName(file)
 		if _, visited := slices.BinarySearch(r.Fleet.Names, name); ok && !visited && !r.Fleet.Has(name) {
+			_, inOut := slices.BinarySearch(catalogs, file)
+			_, inRender := slices.BinarySearch(trees, file)
 			result := outcome{name: name}
-			result.err = r.settle(&result, file, nil)
+			result.err = r.settle(&result, file, nil, inOut, inRender)
 			outcomes = append(outcomes, result)
 		}
 	}

@@ -14,19 +14,19 @@ const recordsDir = ".rivet-fleet-rendered"
 // Its other lines start with a slash, as no file's name does.
 type record struct {
 	files []string
-	// catalogs leads from the render directory to that of the host's catalog. Fleets that share the first differ in the second.
-	catalogs string
+	// snapshots leads from the render directory to that of the host's snapshot. Fleets that share the first differ in the second.
+	snapshots string
 	// public is whether no secret is in the files or their names.
 	public bool
 }
 
-const catalogsLine, publicLine = "/catalogs ", "/no secrets"
+const snapshotsLine, publicLine = "/snapshots ", "/no secrets"
 
 func parseRecord(text string) (r record) {
 	for line := range strings.Lines(text) {
 		line = strings.TrimRight(line, "\r\n")
-		if quoted, ok := strings.CutPrefix(line, catalogsLine); ok {
-			r.catalogs, _ = strconv.Unquote(quoted) // A damaged line names no directory.
+		if quoted, ok := strings.CutPrefix(line, snapshotsLine); ok {
+			r.snapshots, _ = strconv.Unquote(quoted) // A damaged line names no directory.
 		} else if fs.ValidPath(line) {
 			r.files = append(r.files, line)
 		}
@@ -40,7 +40,7 @@ func (r record) String() string {
 	if len(r.files) == 0 {
 		return ""
 	}
-	lines := append(slices.Clip(r.files), catalogsLine+strconv.Quote(r.catalogs))
+	lines := append(slices.Clip(r.files), snapshotsLine+strconv.Quote(r.snapshots))
 	if r.public {
 		lines = append(lines, publicLine)
 	}
