@@ -8,6 +8,7 @@ import (
 	"os/exec"
 	"path/filepath"
 	"reflect"
+	"regexp"
 	"slices"
 	"strings"
 	"testing"
@@ -113,7 +114,8 @@ func compareWithSetup(t *testing.T, name, sshConfig, probeCache string, sudo boo
 				return string(said)
 			}
 			run("rivet-fleet", "collect", "inventory.yaml", "--ssh-config", "ssh_config", "--with", "ansible_local", fmt.Sprint("--sudo=", sudo))
-			run("rivet-fleet", "export", "--to", "ansible-cache", "--out", "cache")
+			release := regexp.MustCompile(`2\.\d+`).FindString(run(program, "--version"))
+			run("rivet-fleet", "export", "--to", "ansible-cache", "--out", "cache", "--ansible-core", release)
 			if said := run(program, "-i", "inventory.yaml", "play.yaml"); strings.Contains(said, "Gathering Facts") {
 				t.Fatalf("Ansible gathered for itself:\n%s", said)
 			}

@@ -4,6 +4,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"path/filepath"
 	"slices"
 	"strconv"
 	"strings"
@@ -35,8 +36,8 @@ func newExportCommand(con *console) *cobra.Command {
 ` + strings.Join(lines, "\n") + `
 
 Only files of an earlier export, and entries of Ansible's cache, are replaced. A host whose
-snapshot is damaged, missing or older than --max-age has no facts to export, and makes the
-exit code 3.`,
+snapshot is damaged, missing or older than --max-age has no facts to export, loses its earlier
+file, and makes the exit code 3. A host that has left the fleet loses its file too.`,
 		Example: `  rivet-fleet export --to mcollective --out facts
   rivet-fleet export --to ansible --out by-facts --group-by os.id,rack --only os
   rivet-fleet export --to ansible-cache --out fact-cache
@@ -68,7 +69,8 @@ exit code 3.`,
 	addPathsFlag(cmd, &c.options.Only, "only", "export only the facts at these `PATHS`", c.offline.completePaths)
 	addPathsFlag(cmd, &c.options.GroupBy, "group-by", "make Ansible groups of the values at these `PATHS` (default "+strings.ReplaceAll(export.DefaultGroupBy, ",", ", ")+")", c.offline.completePaths)
 	cmd.Flags().StringVar(&c.options.Separator, "separator", ".", "`TEXT` between the keys of a nested fact in MCollective's files")
-	addChoiceFlag(cmd, &c.ansibleCore, "ansible-core", "the release that reads the fact cache, if it is older than 2.19 (default 2.14)", "2.14", "2.15", "2.16", "2.17", "2.18")
+	addChoiceFlag(cmd, &c.ansibleCore, "ansible-core", "the release that reads the fact cache, for the values that depend on it",
+		"2.14", "2.15", "2.16", "2.17", "2.18", "2.19", "2.20")
 	cmd.Flags().Uint16Var(&c.options.ScrapePort, "scrape-port", 9100, "`PORT` of each host in Prometheus's targets.json")
 	c.offline.register(cmd)
 	return cmd
@@ -84,12 +86,18 @@ func (c *exportCommand) run(ctx context.Context, con *console, target export.Tar
 	if target.Name == "prometheus" && c.offline.inventory != nil {
 		c.options.Inventory = c.offline.inventory.Hosts
 	}
+	c.options.Sources, c.options.Prune = append([]string{c.offline.dir}, c.offline.sources...), c.offline.choosesAll(fleet)
+	if fleet.Single {
+		c.options.Sources[0] = filepath.Dir(c.offline.dir)
+	}
 	minor, _ := strconv.Atoi(strings.TrimPrefix(c.ansibleCore, "2."))
 	c.options.AnsibleRelease = ansiblefacts.Release(minor)
 	result, err := target.Run(ctx, fleet, c.options)
 	if err != nil {
 		return err
 	}
+	con.warnHosts(result.Removed, "old file removed")
+	con.warnHosts(result.Disputed, "no entry for ansible-core 2.14 to 2.18, which differ on the distribution's version or name: give yours with --ansible-core")
 	con.say(fmt.Sprintf("exported %s to %s", hostCount(result.Hosts), result.Path))
 	return con.reportCoverage(result.Coverage)
 }

@@ -1,15 +1,16 @@
 package export
 
 import (
+	"bytes"
 	"cmp"
 	"context"
+	"fmt"
 	"io"
 	"maps"
-	"os"
 	"path/filepath"
 	"slices"
 	"strings"
-	"sync/atomic"
+	"sync"
 
 	"github.com/rivet-fleet/rivet-fleet/analysis/query"
 	"github.com/rivet-fleet/rivet-fleet/internal/atomicfile"
@@ -22,9 +23,6 @@ import (
 type member struct {
 	name   string
 	groups []group
-	// entry is the host's text under all.hosts, unless err kept it from the spool.
-	entry io.Reader
-	err   error
 }
 
 func ansible(ctx context.Context, fleet *store.Fleet, options Options) (Result, error) {
@@ -32,14 +30,6 @@ func ansible(ctx context.Context, fleet *store.Fleet, options Options) (Result, 
 	if err := options.prepare(ourYAML, path); err != nil {
 		return Result{}, err
 	}
-	// Hosts are read in no order, so their entries wait on disk.
-	spool, err := os.CreateTemp(options.Dir, ".rivet-fleet-")
-	if err != nil {
-		return Result{}, err
-	}
-	defer spool.Close()
-	_ = os.Remove(spool.Name()) // It stays open, and no killed run leaves it behind.
-	var spooled atomic.Int64
 	groupBy := options.GroupBy
 	if groupBy == nil {
 		groupBy, _ = factpath.ParseList(DefaultGroupBy)
@@ -50,40 +40,61 @@ func ansible(ctx context.Context, fleet *store.Fleet, options Options) (Result, 
 			return member{}, "not exported, since Ansible would read the name as a range, a port or a template"
 		}
 		groups, unknownGroup := groupsOf(host, groupBy)
-		roots, unknown := options.facts(host.Snapshot)
-		text := hostEntry(host.Name, roots)
-		size := int64(len(text))
-		at := spooled.Add(size) - size
-		_, err := spool.WriteAt(text, at)
-		return member{host.Name, groups, io.NewSectionReader(spool, at, size), err}, cmp.Or(unknownGroup, unknown)
+		return member{host.Name, groups}, cmp.Or(unknownGroup, options.unknown(host.Snapshot))
 	})
 	if err != nil {
 		return Result{}, err
 	}
 	members = slices.DeleteFunc(members, func(m member) bool { return m.name == "" })
-	return Result{len(members), path, coverage}, atomicfile.File{Path: path, Perm: 0o644}.Stream(func(w io.Writer) error {
+	chosen := *fleet
+	chosen.Names = nil
+	for _, m := range members {
+		chosen.Names = append(chosen.Names, m.name)
+	}
+	return Result{Hosts: len(members), Path: path, Coverage: coverage}, atomicfile.File{Path: path, Perm: 0o644}.Stream(func(w io.Writer) error {
 		start := document{text: []byte(yamlHeader + "\nall:\n  hosts:")}
 		start.endMapping(len(members))
 		_, _ = w.Write(start.text) // Stream reports it.
-		for _, m := range members {
-			if _, err := io.Copy(w, m.entry); cmp.Or(m.err, err) != nil {
-				return cmp.Or(m.err, err)
-			}
-		}
-		_, err := w.Write(childrenEntry(nameGroups(members)))
+		err := options.writeHosts(ctx, w, &chosen)
+		_, _ = w.Write(childrenEntry(nameGroups(members)))
 		return err
 	})
 }
 
+// writeHosts reads the snapshots again, so that no entry has to wait in memory or on disk for the hosts before it.
+func (o Options) writeHosts(ctx context.Context, w io.Writer, fleet *store.Fleet) error {
+	turn, next := 0, sync.NewCond(new(sync.Mutex))
+	failures, _, err := store.Scan(ctx, fleet, func(host *store.Host) error {
+		text := buffers.Get().(*bytes.Buffer)
+		defer buffers.Put(text)
+		if text.Reset(); host.Err == nil {
+			text.Write(hostEntry(text.AvailableBuffer(), host.Name, o.facts(host.Snapshot)))
+		}
+		next.L.Lock()
+		defer next.L.Unlock()
+		for fleet.Names[turn] != host.Name {
+			next.Wait()
+		}
+		turn++
+		next.Broadcast()
+		if host.Err != nil {
+			return fmt.Errorf("the snapshot of %s changed during the export: %w", host.Name, host.Err)
+		}
+		_, err := w.Write(text.Bytes())
+		return err
+	})
+	return cmp.Or(err, cmp.Or(failures...))
+}
+
 // hostEntry puts all facts in one variable, so that none can set ansible_host or a playbook's variable.
-func hostEntry(name string, roots []snapshot.Fact) []byte {
-	var entry document
+func hostEntry(text []byte, name string, roots []snapshot.Fact) []byte {
+	entry := document{text: text}
 	entry.key(2, name)
 	entry.key(3, "rivet_facts")
 	entry.inert = true
 	for _, root := range roots {
 		entry.key(4, rootName(root, "."))
-		entry.tree(4, root)
+		entry.tree(4, root.Value, deepest-len(root.Path))
 	}
 	entry.endMapping(len(roots))
 	return entry.text

@@ -11,16 +11,16 @@ import (
 	"os"
 	"path/filepath"
 	"regexp"
-	"slices"
 	"strings"
 	"time"
 
 	"github.com/tidwall/gjson"
-	"golang.org/x/sync/errgroup"
 
 	"github.com/rivet-fleet/rivet-fleet/analysis/query"
 	"github.com/rivet-fleet/rivet-fleet/internal/atomicfile"
+	"github.com/rivet-fleet/rivet-fleet/internal/jsonout"
 	"github.com/rivet-fleet/rivet-fleet/render/export/ansiblefacts"
+	"github.com/rivet-fleet/rivet-fleet/render/manifest"
 	"github.com/rivet-fleet/rivet-fleet/snapshot/store"
 )
 
@@ -30,19 +30,18 @@ const (
 	// gatheredKey is true in an entry for which Ansible skips gathering.
 	gatheredKey = "_ansible_facts_gathered"
 	// From 2.19 on, a file's name has this prefix, and its entry is JSON text under payloadKey.
-	wrappedPrefix, payloadKey = "s1_", "__payload__"
+	wrappedPrefix, payloadKey                      = "s1_", "__payload__"
+	firstWrapped              ansiblefacts.Release = 19
 	// noEntry starts the reason for leaving a host out.
 	noEntry = "no entry, so Ansible gathers for itself: "
 )
 
-// actedOn matches the keys that make Ansible's decoder build a template or a vault value from an object.
-var actedOn = regexp.MustCompile(`[{,]"__ansible_`)
-
 // cacheFile is where the releases with one layout look for a host.
 type cacheFile struct {
-	path    string
-	release ansiblefacts.Release
-	wrapped bool
+	path string
+	// releases is zero for a layout that is not asked for.
+	releases ansiblefacts.Releases
+	wrapped  bool
 }
 
 // cacheFiles leaves out a name that no file can have, or that the file of another host has.
@@ -51,10 +50,23 @@ func (o Options) cacheFiles(fleet *store.Fleet, host string) (files []cacheFile)
 	if strings.ContainsAny(host, "/\x00") || strings.HasPrefix(host, ".") || len(wrappedPrefix+host) > longestName {
 		return nil
 	}
-	if other, found := strings.CutPrefix(host, wrappedPrefix); !found || !fleet.Has(other) {
-		files = append(files, cacheFile{filepath.Join(o.Dir, host), cmp.Or(o.AnsibleRelease, ansiblefacts.Oldest), false})
+	plain, wrapped := ansiblefacts.Releases{First: ansiblefacts.Oldest, Last: firstWrapped - 1}, ansiblefacts.Releases{First: firstWrapped, Last: ansiblefacts.Newest}
+	if named := (ansiblefacts.Releases{First: o.AnsibleRelease, Last: o.AnsibleRelease}); named.First >= firstWrapped {
+		plain, wrapped = ansiblefacts.Releases{}, named
+	} else if named.First > 0 {
+		plain = named
 	}
-	return append(files, cacheFile{filepath.Join(o.Dir, wrappedPrefix+host), ansiblefacts.Newest, true})
+	if other, found := strings.CutPrefix(host, wrappedPrefix); !found || !fleet.Has(other) {
+		files = append(files, cacheFile{filepath.Join(o.Dir, host), plain, false})
+	}
+	return append(files, cacheFile{filepath.Join(o.Dir, wrappedPrefix+host), wrapped, true})
+}
+
+// cached is how one host fared.
+type cached struct {
+	name             string
+	served, disputed bool
+	err              error
 }
 
 // ansibleCache shares its directory with Ansible, so a file that it cannot replace holds up no other host.
@@ -62,50 +74,77 @@ func ansibleCache(ctx context.Context, fleet *store.Fleet, options Options) (Res
 	if err := os.MkdirAll(options.Dir, 0o700); err != nil {
 		return Result{}, err
 	}
-	var writers errgroup.Group
-	writers.SetLimit(16) // The disk commits files in groups.
-	served, coverage, err := query.Select(ctx, fleet, options.Where, nil, func(host *store.Host) (served bool, unknown string) {
+	written := manifest.New(options.Dir, "ansible-cache", options.Sources...)
+	var err error
+	withdraw := func(host string) {
+		for _, file := range options.cacheFiles(fleet, host) {
+			err = cmp.Or(err, file.withdraw())
+		}
+		written.Set(host, false)
+	}
+	for _, host := range options.departed(written, fleet.Names) {
+		withdraw(host)
+	}
+	hosts, coverage, failed := query.Select(ctx, fleet, options.Where, nil, func(host *store.Host) (cached, string) {
 		if host.NotCurrent() != "" {
-			return false, noEntry + host.NotCurrent()
+			return cached{}, noEntry + host.NotCurrent()
 		}
-		files := options.cacheFiles(fleet, host.Name)
-		if len(files) < 2 {
-			unknown = "the name cannot be that of a file in Ansible's cache"
-		}
-		known, readErr := ansiblefacts.Read(host.Snapshot)
-		for _, file := range files {
-			old, isEntry := file.read()
-			if !isEntry {
-				unknown = "its file in the cache is no entry of Ansible's, and is left as it is"
-				continue
-			}
-			var entry []byte
-			err := readErr
-			if err == nil {
-				entry, err = file.encode(known, host.LastSeen, old)
-			}
-			if err != nil {
-				unknown = noEntry + err.Error()
-				writers.Go(file.withdraw)
-				continue
-			}
-			// What Ansible has gathered for itself since the collection is the better entry.
-			if served = true; old.exported() || !old.gathered() || !old.written.After(host.LastSeen) {
-				writers.Go(func() error { return file.write(entry, host.LastSeen) })
-			}
-		}
-		return served, unknown
+		return serve(host, options.cacheFiles(fleet, host.Name))
 	})
 	// Select does not visit a host of which nothing is known.
 	for _, host := range coverage.Freshness {
 		if host.NotCurrent() != "" {
-			for _, file := range options.cacheFiles(fleet, host.Name) {
-				writers.Go(file.withdraw)
-			}
+			withdraw(host.Name)
 		}
 	}
-	served = slices.DeleteFunc(served, func(served bool) bool { return !served })
-	return Result{len(served), options.Dir, coverage}, cmp.Or(err, writers.Wait())
+	result := Result{Path: options.Dir, Coverage: coverage}
+	for _, host := range hosts {
+		if err = cmp.Or(err, host.err); host.served {
+			result.Hosts++
+			written.Set(host.name, true)
+		}
+		if host.disputed {
+			result.Disputed = append(result.Disputed, host.name)
+		}
+	}
+	return result, cmp.Or(failed, err, written.Save())
+}
+
+func serve(host *store.Host, files []cacheFile) (result cached, unknown string) {
+	if result.name = host.Name; len(files) < 2 {
+		unknown = "the name cannot be that of a file in Ansible's cache"
+	}
+	known, readErr := ansiblefacts.Read(host.Snapshot)
+	for _, file := range files {
+		if file.releases.First == 0 {
+			result.err = cmp.Or(result.err, file.withdraw())
+			continue
+		}
+		old, isEntry := file.read()
+		if !isEntry {
+			unknown = "its file in the cache is no entry of Ansible's, and is left as it is"
+			continue
+		}
+		var entry []byte
+		err := readErr
+		if err == nil {
+			entry, err = file.encode(known, host.LastSeen, old)
+		}
+		if err != nil {
+			if errors.Is(err, ansiblefacts.ErrDisputed) && file.releases.First < file.releases.Last {
+				result.disputed = true
+			} else {
+				unknown = noEntry + err.Error()
+			}
+			result.err = cmp.Or(result.err, file.withdraw())
+			continue
+		}
+		// What Ansible has gathered for itself since the collection is the better entry.
+		if result.served = true; old.exported() || !old.gathered() || !old.written.After(host.LastSeen) {
+			result.err = cmp.Or(result.err, file.write(entry, host.LastSeen))
+		}
+	}
+	return result, unknown
 }
 
 // encode returns an entry with the host's facts, and with those that plays have added to the old one.
@@ -113,22 +152,24 @@ func (f cacheFile) encode(host *ansiblefacts.Host, seen time.Time, old cacheEntr
 	if seen.IsZero() {
 		return nil, errors.New("the snapshot does not say how old it is")
 	}
-	found, err := host.Facts(f.release)
+	found, err := host.Facts(f.releases)
 	if err != nil {
 		return nil, err
 	}
-	entry := old.setByPlays()
-	maps.Copy(entry, ansiblefacts.Facts{gatheredKey: true, "module_setup": true, "gather_subset": []string{"all"}, cacheMark: seen.UTC().Format(time.RFC3339)})
+	entry := ansiblefacts.Facts{gatheredKey: true, "module_setup": true, "gather_subset": []string{"all"}, cacheMark: seen.UTC().Format(time.RFC3339)}
 	for name, value := range found {
-		text, err := json.Marshal(value)
-		if err != nil {
-			return nil, err
-		} else if actedOn.Match(text) {
-			return nil, errors.New("a fact has a key that starts with __ansible_, which Ansible would not take as data")
-		}
-		entry["ansible_"+name] = json.RawMessage(text)
+		entry["ansible_"+name] = value
 	}
-	return json.Marshal(entry)
+	text, err := json.Marshal(entry)
+	// Such a key makes Ansible's decoder build a template or a vault value from its object.
+	if bytes.Contains(text, []byte(`{"__ansible_`)) || bytes.Contains(text, []byte(`,"__ansible_`)) {
+		return nil, errors.New("a fact has a key that starts with __ansible_, which Ansible would not take as data")
+	}
+	if kept := old.setByPlays(); err == nil && len(kept) > 0 {
+		maps.Copy(entry, kept)
+		return json.Marshal(entry)
+	}
+	return text, err
 }
 
 // withdraw takes the facts of an earlier export out of the cache, so that Ansible gathers for itself.
@@ -150,13 +191,11 @@ func (f cacheFile) withdraw() error {
 }
 
 // write dates the file as its facts are dated, since Ansible expires an entry by that time.
-func (f cacheFile) write(entry []byte, seen time.Time) (err error) {
+func (f cacheFile) write(entry []byte, seen time.Time) error {
 	if f.wrapped {
-		if entry, err = json.Marshal(map[string]string{payloadKey: string(entry)}); err != nil {
-			return err
-		}
+		entry = append(jsonout.AppendString([]byte(`{"`+payloadKey+`":`), string(entry)), '}')
 	}
-	return atomicfile.File{Path: f.path, Perm: 0o644, ModTime: seen}.Write(entry)
+	return atomicfile.File{Path: f.path, Perm: 0o644, ModTime: seen, NoSync: true}.Write(entry)
 }
 
 // read returns an empty entry where there is no file, and false for a file that neither Ansible nor an export wrote.
@@ -165,6 +204,8 @@ func (f cacheFile) read() (entry cacheEntry, isEntry bool) {
 	info, err := os.Lstat(f.path)
 	if err != nil || !info.Mode().IsRegular() || info.Size() > largest {
 		return cacheEntry{}, errors.Is(err, fs.ErrNotExist)
+	} else if info.Size() == 0 { // A crash can leave it so.
+		return cacheEntry{}, true
 	}
 	text, _ := os.ReadFile(f.path)
 	if f.wrapped {

@@ -4,7 +4,6 @@ import (
 	"bytes"
 	"cmp"
 	"context"
-	"encoding/json"
 	"fmt"
 	"os"
 	"path/filepath"
@@ -14,6 +13,8 @@ import (
 	"time"
 
 	cdx "github.com/CycloneDX/cyclonedx-go"
+	"github.com/go-json-experiment/json"
+	"github.com/go-json-experiment/json/jsontext"
 	"github.com/package-url/packageurl-go"
 
 	"github.com/rivet-fleet/rivet-fleet/analysis/query"
@@ -32,16 +33,15 @@ func cyclonedx(ctx context.Context, fleet *store.Fleet, options Options) (Result
 			return Result{}, fmt.Errorf("an SBOM beside %s would be taken for a snapshot: choose another directory for --out", beside)
 		}
 	}
-	return options.eachHost(ctx, fleet, ".cdx.json", ourBOM, func(host *store.Host) ([]byte, string) {
+	return options.eachHost(ctx, fleet, hostFiles{"cyclonedx", ".cdx.json", ourBOM}, func(host *store.Host, text *bytes.Buffer) string {
 		installed, unknown := installedPackages(host)
 		if unknown != "" {
-			return nil, "not exported: " + unknown
+			return "not exported: " + unknown
 		}
-		var text bytes.Buffer
-		if err := cdx.NewBOMEncoder(&text, cdx.BOMFileFormatJSON).SetEscapeHTML(false).Encode(billOf(host, installed)); err != nil {
-			return nil, "not exported: " + err.Error()
+		if err := cdx.NewBOMEncoder(text, cdx.BOMFileFormatJSON).SetEscapeHTML(false).Encode(billOf(host, installed)); err != nil {
+			return "not exported: " + err.Error()
 		}
-		return text.Bytes(), ""
+		return ""
 	})
 }
 
@@ -52,7 +52,7 @@ func installedPackages(host *store.Host) (installed []facts.PackageInstance, unk
 	if unknown = cmp.Or(decodeGroup(host, "packages", &packages), decodeGroup(host, "package_details", &details)); unknown != "" {
 		return nil, unknown
 	}
-	installed = slices.Collect(details.Instances(packages))
+	installed = slices.AppendSeq(make([]facts.PackageInstance, 0, len(packages)), details.Instances(packages))
 	described := make(map[[2]string]bool, len(installed))
 	for _, p := range installed {
 		if purlTypes[p.Manager] == "" || !slices.Contains(packages[p.Name], p.Version) {
@@ -74,7 +74,7 @@ func decodeGroup[Group any](host *store.Host, name string, group *Group) (unknow
 	if answer.Unknown != "" {
 		return query.Because(path, answer.Unknown)
 	}
-	if !answer.Present() || !host.Snapshot.IsGroup(name) || json.Unmarshal([]byte(answer.Facts[0].Value.Raw), group) != nil {
+	if !answer.Present() || !host.Snapshot.IsGroup(name) || json.Unmarshal([]byte(answer.Facts[0].Value.Raw), group, jsontext.AllowInvalidUTF8(true)) != nil {
 		return query.Because(path, "the snapshot does not have this built-in group")
 	}
 	return ""
@@ -84,8 +84,8 @@ func decodeGroup[Group any](host *store.Host, name string, group *Group) (unknow
 func billOf(host *store.Host, installed []facts.PackageInstance) *cdx.BOM {
 	const hostRef, systemRef = "host", "operating-system"
 	distribution, version := host.Snapshot.Target.Field("distribution").Text(), host.Snapshot.Target.Field("version").Text()
-	components := []cdx.Component{{BOMRef: systemRef, Type: cdx.ComponentTypeOS, Name: distribution, Version: version}}
-	refs, seen := []string{}, map[string]bool{}
+	components := append(make([]cdx.Component, 0, 1+len(installed)), cdx.Component{BOMRef: systemRef, Type: cdx.ComponentTypeOS, Name: distribution, Version: version})
+	refs, seen := make([]string, 0, len(installed)), make(map[string]bool, len(installed))
 	for _, p := range installed {
 		if url := packageURL(p, distribution, version); !seen[url] {
 			components = append(components, cdx.Component{BOMRef: url, Type: cdx.ComponentTypeLibrary, Name: p.Name, Version: p.Version, PackageURL: url})

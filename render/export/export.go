@@ -8,12 +8,8 @@ import (
 	"io"
 	"io/fs"
 	"os"
-	"path/filepath"
 	"regexp"
 	"slices"
-	"strings"
-
-	"golang.org/x/sync/errgroup"
 
 	"github.com/rivet-fleet/rivet-fleet/analysis/query"
 	"github.com/rivet-fleet/rivet-fleet/internal/atomicfile"
@@ -48,6 +44,10 @@ var Targets = []Target{
 type Options struct {
 	// Dir is made if it is missing.
 	Dir string
+	// Sources are the paths of the snapshots and of any inventory, which tell this fleet from others that share Dir.
+	Sources []string
+	// Prune is set if no host is left out by choice. The files of hosts that have left the fleet are then removed.
+	Prune bool
 	// Where chooses the hosts.
 	Where filter.Filter
 	// Inventory has the hosts of --inventory, if there is one. For prometheus those include the ones that --limit leaves out.
@@ -56,7 +56,7 @@ type Options struct {
 	Only, GroupBy []factpath.Path
 	// Separator stands between the keys of a nested fact.
 	Separator string
-	// AnsibleRelease reads the layout of the fact cache from before 2.19. If it is zero, the oldest does.
+	// AnsibleRelease reads the fact cache. If it is zero, any release may.
 	AnsibleRelease ansiblefacts.Release
 	// ScrapePort is that of each of Prometheus's targets.
 	ScrapePort uint16
@@ -67,10 +67,14 @@ type Result struct {
 	Hosts int
 	Path  string
 	query.Coverage
+	// Removed lists the hosts that had a file, and have none now.
+	Removed []string
+	// Disputed lists the hosts that have no entry for some releases of Ansible, since AnsibleRelease does not say which is meant.
+	Disputed []string
 }
 
-// facts returns the chosen facts of a host, as the roots of its tree, and why one that was asked for by name is not among them.
-func (o Options) facts(snap *snapshot.Snapshot) (roots []snapshot.Fact, unknown string) {
+// facts returns the chosen facts of a host, as the roots of its tree.
+func (o Options) facts(snap *snapshot.Snapshot) (roots []snapshot.Fact) {
 	o.Only = filter.Expand(o.Only, snap)
 	for _, root := range append(snap.Roots(), snap.Lookup(factpath.Of("collected_at_ms")).Facts...) {
 		if len(o.Only) > 0 {
@@ -80,12 +84,17 @@ func (o Options) facts(snap *snapshot.Snapshot) (roots []snapshot.Fact, unknown 
 			roots = append(roots, root)
 		}
 	}
-	for _, path := range o.Only {
+	return roots
+}
+
+// unknown says why a fact that was asked for by name is not among them.
+func (o Options) unknown(snap *snapshot.Snapshot) (unknown string) {
+	for _, path := range filter.Expand(o.Only, snap) {
 		if answer := snap.Lookup(path); !answer.Present() {
 			unknown = cmp.Or(unknown, query.Because(path, answer.Unknown))
 		}
 	}
-	return roots, unknown
+	return unknown
 }
 
 // rootName keeps a custom fact that is called target apart from the target.
@@ -113,31 +122,9 @@ func (o Options) prepare(ours *regexp.Regexp, path string) error {
 		return err
 	}
 	defer file.Close()
-	if start, _ := io.ReadAll(io.LimitReader(file, 1024)); !ours.Match(start) {
+	// A crash can leave a host's file empty.
+	if start, err := io.ReadAll(io.LimitReader(file, 1024)); err != nil || len(start) > 0 && !ours.Match(start) {
 		return foreign
 	}
 	return nil
-}
-
-// eachHost writes what encode returns, unless that is nil, to a file that is named as the host's snapshot is.
-func (o Options) eachHost(ctx context.Context, fleet *store.Fleet, suffix string, ours *regexp.Regexp, encode func(*store.Host) (content []byte, unknown string)) (Result, error) {
-	fileOf := func(name string) string {
-		return filepath.Join(o.Dir, strings.TrimSuffix(cmp.Or(fleet.File(name), store.FileName(name)), ".json")+suffix)
-	}
-	for _, name := range fleet.Names {
-		if err := o.prepare(ours, fileOf(name)); err != nil {
-			return Result{}, err
-		}
-	}
-	var writers errgroup.Group
-	writers.SetLimit(16) // The disk commits files in groups.
-	written, coverage, err := query.Select(ctx, fleet, o.Where, o.Only, func(host *store.Host) (bool, string) {
-		content, unknown := encode(host)
-		if content != nil {
-			writers.Go(func() error { return atomicfile.File{Path: fileOf(host.Name), Perm: 0o644}.Write(content) })
-		}
-		return content != nil, unknown
-	})
-	written = slices.DeleteFunc(written, func(wrote bool) bool { return !wrote })
-	return Result{len(written), o.Dir, coverage}, cmp.Or(err, writers.Wait())
 }

@@ -1,46 +1,72 @@
 package export
 
 import (
+	"bytes"
 	"context"
+	"hash/maphash"
 
 	"github.com/rivet-fleet/rivet-fleet/snapshot"
+	"github.com/rivet-fleet/rivet-fleet/snapshot/factpath"
 	"github.com/rivet-fleet/rivet-fleet/snapshot/store"
 )
 
 func mcollective(ctx context.Context, fleet *store.Fleet, options Options) (Result, error) {
-	return options.eachHost(ctx, fleet, ".yaml", ourYAML, func(host *store.Host) ([]byte, string) {
-		roots, unknown := options.facts(host.Snapshot)
-		return flatten(roots, options.Separator), unknown
+	return options.eachHost(ctx, fleet, hostFiles{"mcollective", ".yaml", ourYAML}, func(host *store.Host, text *bytes.Buffer) string {
+		text.Write(flatten(text.AvailableBuffer(), options.facts(host.Snapshot), options.Separator))
+		return options.unknown(host.Snapshot)
 	})
 }
 
-// flatten also gives each element of a list a key of its own, since Choria matches no list.
-func flatten(roots []snapshot.Fact, separator string) []byte {
-	flat, taken := document{text: []byte(yamlHeader)}, map[string]bool{}
-	var add func(name string, fact snapshot.Fact)
-	add = func(name string, fact snapshot.Fact) {
-		if fact.Value.IsContainer() && !fact.TooDeep() {
-			for child := range fact.Children() {
-				add(name+separator+child.Key(), child)
-			}
-			return
-		}
-		// A key that holds the separator can spell the name of another fact.
-		if taken[name] {
-			name = fact.Path.String()
-		}
-		for taken[name] {
-			name += "_"
-		}
-		taken[name] = true
-		flat.key(0, name)
-		flat.scalar(fact.Value)
-	}
+// flatMap is YAML with a key for each scalar, also for each element of a list, since Choria matches no list.
+type flatMap struct {
+	document
+	separator string
+	// name and path are those of the value in hand.
+	name []byte
+	path factpath.Path
+	// taken has a hash of each key, which costs much less than the key.
+	taken map[uint64]struct{}
+	seed  maphash.Seed
+}
+
+func flatten(text []byte, roots []snapshot.Fact, separator string) []byte {
+	const bytesForAFact = 24
+	size := 0
 	for _, root := range roots {
-		add(rootName(root, separator), root)
+		size += len(root.Value.Raw)
 	}
-	if len(taken) == 0 {
+	flat := flatMap{document: document{text: append(text, yamlHeader...)}, separator: separator, taken: make(map[uint64]struct{}, size/bytesForAFact), seed: maphash.MakeSeed()}
+	for _, root := range roots {
+		flat.name, flat.path = append(flat.name[:0], rootName(root, separator)...), append(flat.path[:0], root.Path...)
+		flat.add(root.Value)
+	}
+	if len(flat.taken) == 0 {
 		flat.write("\n{}")
 	}
 	return append(flat.text, '\n')
+}
+
+func (f *flatMap) add(value snapshot.Value) {
+	if nameEnd, depth := len(f.name), len(f.path); value.IsContainer() && depth <= deepest {
+		for step, child := range value.Entries() {
+			f.name, f.path = append(append(f.name[:nameEnd], f.separator...), step.Key...), append(f.path[:depth], step)
+			f.add(child)
+		}
+		return
+	}
+	name := string(f.name)
+	// A key that holds the separator can spell the name of another fact.
+	if !f.take(name) {
+		for name = f.path.String(); !f.take(name); {
+			name += "_"
+		}
+	}
+	f.key(0, name)
+	f.scalar(value)
+}
+
+func (f *flatMap) take(name string) (free bool) {
+	before := len(f.taken)
+	f.taken[maphash.String(f.seed, name)] = struct{}{}
+	return len(f.taken) > before
 }

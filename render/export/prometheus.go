@@ -70,7 +70,7 @@ func prometheus(ctx context.Context, fleet *store.Fleet, options Options) (Resul
 	if err != nil {
 		return Result{}, err
 	}
-	return Result{len(hosts), options.Dir, coverage}, cmp.Or(
+	return Result{Hosts: len(hosts), Path: options.Dir, Coverage: coverage}, cmp.Or(
 		atomicfile.File{Path: metrics, Perm: 0o644}.Stream(func(w io.Writer) error { writeMetrics(w, hosts); return nil }),
 		atomicfile.File{Path: targets, Perm: 0o644}.Stream(func(w io.Writer) error { return options.writeTargets(w, hosts) }),
 	)

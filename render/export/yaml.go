@@ -5,8 +5,8 @@ import (
 	"slices"
 	"strconv"
 	"strings"
-	"unicode"
 
+	"github.com/rivet-fleet/rivet-fleet/probe/facts"
 	"github.com/rivet-fleet/rivet-fleet/snapshot"
 )
 
@@ -54,15 +54,30 @@ func (d *document) key(depth int, name string) {
 
 // isPlainKey reports whether every version of YAML reads name as a string without quotes.
 func isPlainKey(name string) bool {
-	awkward := func(r rune) bool { return r > unicode.MaxASCII || !isWordRune(r) && r != '.' && r != '/' && r != '-' }
+	isLetter := func(c byte) bool { return 'a' <= c|0x20 && c|0x20 <= 'z' }
+	for i := range len(name) {
+		if c := name[i]; !isLetter(c) && (c < '-' || c > '9') && c != '_' { // Between those are the dot, the slash and the digits.
+			return false
+		}
+	}
 	isKeyword := func(word string) bool { return len(word) == len(name) && strings.EqualFold(word, name) }
-	return strings.IndexFunc(name, unicode.IsLetter) == 0 && !strings.ContainsFunc(name, awkward) &&
-		!slices.ContainsFunc([]string{"y", "n", "yes", "no", "on", "off", "true", "false", "null"}, isKeyword)
+	return name != "" && isLetter(name[0]) && (len(name) > len("false") || !slices.ContainsFunc(keywords, isKeyword))
 }
+
+var keywords = []string{"y", "n", "yes", "no", "on", "off", "true", "false", "null"}
 
 // quoted keeps YAML 1.1, which Ruby and Ansible read, from taking no, 6.10 or 12:30 for something else.
 // Every escape that Go writes for valid UTF-8 means the same in YAML.
 func (d *document) quoted(text string) {
+	ordinary := true
+	for i := 0; i < len(text) && ordinary; i++ {
+		c := text[i]
+		ordinary = '$' <= c && c <= 'z' && c != '\\' || c == ' ' || c == '~'
+	}
+	if ordinary {
+		d.text = append(append(append(d.text, '"'), text...), '"')
+		return
+	}
 	// A first line of #jinja2: lets a template choose other delimiters than braces.
 	if d.inert && (strings.ContainsAny(text, "{}") || strings.Contains(text, "#jinja2")) {
 		d.write("!unsafe ")
@@ -80,7 +95,8 @@ func (d *document) scalar(value snapshot.Value) {
 	}
 	text := value.Raw
 	// YAML 1.1 reads 1e5 as a string; it wants 1.0e+5.
-	if mantissa, exponent, ok := strings.Cut(strings.ToLower(text), "e"); ok && value.IsNumber() {
+	if at := strings.IndexAny(text, "eE"); value.IsNumber() && at >= 0 {
+		mantissa, exponent := text[:at], text[at+1:]
 		if !strings.Contains(mantissa, ".") {
 			mantissa += ".0"
 		}
@@ -92,23 +108,26 @@ func (d *document) scalar(value snapshot.Value) {
 	d.write(text)
 }
 
-// tree follows a key or a dash at this depth.
-func (d *document) tree(depth int, fact snapshot.Fact) {
+// deepest stops a walk through a file that nests deeper than any collection would write.
+const deepest = facts.MaxDepth + 2
+
+// tree follows a key or a dash at this depth. It opens at most so many levels of the value.
+func (d *document) tree(depth int, value snapshot.Value, levels int) {
 	switch {
-	case !fact.Value.IsContainer() || fact.TooDeep():
-		d.scalar(fact.Value)
-	case fact.Value.IsEmpty():
-		d.write(" " + fact.Value.Compact())
+	case !value.IsContainer() || levels < 0:
+		d.scalar(value)
+	case value.IsEmpty():
+		d.write(" " + value.Compact())
 	default:
-		list := fact.Value.IsArray()
-		for child := range fact.Children() {
+		list := value.IsArray()
+		for step, child := range value.Entries() {
 			if list {
 				d.line(depth + 1)
 				d.write("-")
 			} else {
-				d.key(depth+1, child.Key())
+				d.key(depth+1, step.Key)
 			}
-			d.tree(depth+1, child)
+			d.tree(depth+1, child, levels-1)
 		}
 	}
 }

@@ -10,6 +10,9 @@ import (
 	"fmt"
 	"strings"
 
+	jsonv2 "github.com/go-json-experiment/json"
+	"github.com/go-json-experiment/json/jsontext"
+
 	"github.com/rivet-fleet/rivet-fleet/probe/facts"
 	"github.com/rivet-fleet/rivet-fleet/snapshot"
 	"github.com/rivet-fleet/rivet-fleet/snapshot/factpath"
@@ -24,6 +27,9 @@ const (
 	Newest Release = 20
 )
 
+// Releases are those from First to Last, which read one file. They get only the values on which they agree.
+type Releases struct{ First, Last Release }
+
 // Facts holds values by Ansible's name, without the prefix ansible_. Which names there are depends on the host.
 type Facts map[string]any
 
@@ -37,8 +43,7 @@ func (f Facts) set(name, text string) {
 // Host is the part of a snapshot that Ansible has names for.
 type Host struct {
 	facts.Groups
-	snap         *snapshot.Snapshot
-	distribution distribution
+	snap *snapshot.Snapshot
 }
 
 // Read refuses a snapshot that lacks what nearly every playbook reads: it would fail, or go another way, without it.
@@ -78,10 +83,6 @@ func Read(snap *snapshot.Snapshot) (*Host, error) {
 	} else if h.Volumes == nil {
 		h.Volumes = facts.Volumes{}
 	}
-	var known bool
-	if h.distribution, known = distributionOf(h.OS); !known {
-		return nil, fmt.Errorf("the name that Ansible gives the distribution %q is not known", h.OS.ID)
-	}
 	return h, nil
 }
 
@@ -91,7 +92,7 @@ func (h *Host) decode(name string, group any) error {
 		return fmt.Errorf("%s: %s", name, answer.Unknown)
 	case !answer.Present():
 		return nil
-	case !h.snap.IsGroup(name) || json.Unmarshal([]byte(answer.Facts[0].Value.Raw), group) != nil:
+	case !h.snap.IsGroup(name) || jsonv2.Unmarshal([]byte(answer.Facts[0].Value.Raw), group, jsontext.AllowInvalidUTF8(true)) != nil:
 		return fmt.Errorf("%s: the snapshot does not have this built-in group", name)
 	}
 	return nil
@@ -102,22 +103,21 @@ func (h *Host) knows(keys ...string) bool {
 	return h.snap.Lookup(factpath.Of(keys...)).Incomplete() == ""
 }
 
-// Facts returns what that release would find.
-func (h *Host) Facts(release Release) (Facts, error) {
-	if release < h.distribution.since {
-		return nil, fmt.Errorf("releases of Ansible before 2.%d do not agree on the distribution %q", h.distribution.since, h.OS.ID)
+// Facts returns what each of the releases would find.
+func (h *Host) Facts(releases Releases) (Facts, error) {
+	distribution, err := h.distribution(releases)
+	if err != nil {
+		return nil, err
 	}
 	f := Facts{}
-	if h.addDistribution(f, release); f["distribution_version"] == nil {
-		return nil, fmt.Errorf("the version that Ansible gives the distribution %q is not known", h.OS.ID)
-	}
-	h.addSystem(f, release)
-	h.addProcessors(f, release)
+	distribution.addTo(f)
+	h.addSystem(f, distribution, releases)
+	h.addProcessors(f, releases)
 	h.addMemory(f)
 	h.addFirmware(f)
-	h.addVirtualization(f, release)
-	h.addMounts(f, release)
-	h.addDevices(f, release)
+	h.addVirtualization(f, releases)
+	h.addMounts(f, releases)
+	h.addDevices(f, releases)
 	local := Facts{}
 	for name, text := range h.AnsibleLocal {
 		// Decoding gives each key one spelling, in which the caller can look for those that Ansible acts on.

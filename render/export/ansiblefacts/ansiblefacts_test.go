@@ -2,6 +2,7 @@ package ansiblefacts
 
 import (
 	"encoding/json"
+	"errors"
 	"fmt"
 	"strings"
 	"testing"
@@ -14,6 +15,8 @@ import (
 	"github.com/rivet-fleet/rivet-fleet/probe/wire"
 	"github.com/rivet-fleet/rivet-fleet/snapshot"
 )
+
+var newest = Releases{Newest, Newest}
 
 func must[T any](value T, err error) T {
 	if err != nil {
@@ -28,32 +31,46 @@ func read(t *testing.T, variant machines.Variant, stable bool) (*Host, error) {
 }
 
 // pick gives a JSON list of the values at these paths, which lacks those that are left out.
-func pick(h *Host, release Release, paths string) string {
-	return gjson.GetBytes(must(json.Marshal(must(h.Facts(release)))), "["+paths+"]").Raw
+func pick(h *Host, releases Releases, paths string) string {
+	return gjson.GetBytes(must(json.Marshal(must(h.Facts(releases)))), "["+paths+"]").Raw
 }
 
 func TestDistributions(t *testing.T) {
-	const names = "os_family,distribution,distribution_version,distribution_major_version,distribution_release"
+	const (
+		names      = "os_family,distribution,distribution_version,distribution_major_version,distribution_release"
+		lsbRelease = "-- /usr/bin/lsb_release --\n-- $ /usr/bin/lsb_release -sr --\n"
+		arch       = "ID=arch\nNAME=\"Arch Linux\""
+		forky      = "ID=debian\nNAME=Debian\nVERSION_CODENAME=forky"
+	)
 	for _, c := range []struct{ release, more, want string }{
 		{"ID=debian\nNAME=Debian\nVERSION_ID=12\nVERSION_CODENAME=bookworm", "-- /etc/debian_version --\n12.5", `["Debian","Debian","12.5","12","bookworm"]`},
-		{"ID=debian\nNAME=Debian\nVERSION_CODENAME=forky", "", ""},
-		{"ID=arch\nBUILD_ID=rolling", "", ""},
-		{"ID=ubuntu\nVERSION_ID=24.04\nVERSION=24.04.1\nVERSION_CODENAME=noble", "", `["Debian","Ubuntu","24.04","24","noble"]`},
-		{"ID=centos\nVERSION_ID=7\nPRETTY_NAME='CentOS Linux 7 (Core)'", "-- /etc/redhat-release --\nCentOS Linux release 7.9.2009 (Core)", `["RedHat","CentOS","7.9","7","Core"]`},
-		{"ID=centos\nNAME='CentOS Stream'\nVERSION_ID=9", "", `["RedHat","CentOS","9","9","Stream"]`},
-		{"ID=ol\nVERSION_ID=9.4", "", `["RedHat","OracleLinux","9.4","9","NA"]`},
-		{"ID=sles\nVERSION_ID=15.5", "", `["Suse","SLES","15.5","15","5"]`},
-		{"ID=sles\nVERSION_ID=15", "-- tree --\n/etc/products.d/baseproduct -> SLES_SAP.prod", `["Suse","SLES_SAP","15","15","0"]`},
-		{"ID=linuxmint\nNAME=LMDE\nVERSION_ID=6", "", ""},
+		{forky, "-- /etc/debian_version --\nforky/sid", `["Debian","Debian","forky/sid","forky/sid","forky"]`},
+		{forky, "-- /etc/debian_version --\nforky/sid\n" + lsbRelease + "n/a", `["Debian","Debian","n/a","n/a","forky"]`},
+		{"ID=debian\nVERSION_ID=8\nPRETTY_NAME=\"Debian 8 (jessie)\"", "-- /etc/debian_version --\n" + lsbRelease + "8.11", `["Debian","Debian","8.11","8","jessie"]`},
+		{arch, "", `["Archlinux","Archlinux","NA","NA","NA"]`},
+		{arch, lsbRelease + "rolling", `["Archlinux","Archlinux","rolling","rolling"]`},
+		{arch, "-- /usr/bin/lsb_release --", ""},
+		{"ID=endeavouros\nNAME=EndeavourOS", "-- /etc/arch-release --", `["Archlinux","Archlinux","NA","NA","NA"]`},
+		{"ID=ubuntu\nNAME=Ubuntu\nVERSION_ID=24.04\nVERSION=24.04.1\nVERSION_CODENAME=noble", "", `["Debian","Ubuntu","24.04","24","noble"]`},
+		{"ID=centos\nVERSION_ID=7", "-- /etc/redhat-release --\nCentOS Linux release 7.9.2009 (Core)", `["RedHat","CentOS","7.9","7","Core"]`},
+		{"ID=centos\nVERSION_ID=9", "-- /etc/centos-release --\nCentOS Stream release 9", `["RedHat","CentOS","9","9","Stream"]`},
+		{"ID=ol\nVERSION_ID=9.4", "-- /etc/oracle-release --\nOracle Linux Server release 9.4", `["RedHat","OracleLinux","9.4","9","NA"]`},
+		{"ID=amzn\nNAME=\"Amazon Linux\"\nVERSION_ID=\"2\"", "-- /usr/bin/lsb_release --", `["RedHat","Amazon","2","2"]`},
+		{"ID=sles\nNAME=SLES\nPRETTY_NAME='SUSE Linux Enterprise'\nVERSION_ID=15.5", "", `["Suse","SLES","15.5","15","5"]`},
+		{"ID=sles\nPRETTY_NAME='SUSE Linux Enterprise'\nVERSION_ID=15", "-- tree --\n/etc/products.d/baseproduct -> SLES_SAP.prod", `["Suse","SLES_SAP","15","15","0"]`},
+		{"ID=linuxmint\nNAME=LMDE\nVERSION_ID=6\nVERSION_CODENAME=faye", "", `["Debian","Linux Mint Debian Edition","6","6","faye"]`},
+		{"ID=coreos\nNAME=\"Container Linux\"\nVERSION_ID=2512.3.0", "-- /etc/coreos/update.conf --\nGROUP=stable", `["Coreos","Coreos","2512.3.0","2512","stable"]`},
+		{"ID=homemade\nNAME=\"Home Made\"\nVERSION=first", "", `["Home Made","Home Made","first","NA","NA"]`},
+		{arch, "-- tree --\n/etc/redhat-release ! EIO", ""},
 	} {
 		got := ""
 		if h, err := read(t, machines.Variant{Sample: "web", Files: map[string]string{"/etc/os-release": c.release}, Archive: c.more}, false); err == nil {
-			if _, err := h.Facts(Newest); err == nil {
-				got = pick(h, Newest, names)
+			if _, err := h.Facts(newest); err == nil {
+				got = pick(h, newest, names)
 			}
 		}
 		if got != c.want {
-			t.Errorf("%q gives %s, want %s", c.release, got, c.want)
+			t.Errorf("%q and %q give %s, want %s", c.release, c.more, got, c.want)
 		}
 	}
 }
@@ -66,7 +83,7 @@ func TestSamples(t *testing.T) {
 		"arm":   `["apt","systemd","NA","NA",4,1,1,"disabled"]`,
 		"proxy": `["apk","openrc","VMware","guest",2,1,1]`,
 	} {
-		if got := pick(must(read(t, machines.Variant{Sample: sample}, false)), Newest, names); got != want {
+		if got := pick(must(read(t, machines.Variant{Sample: sample}, false)), newest, names); got != want {
 			t.Errorf("%q: `%s`, want %s", sample, got, want)
 		}
 	}
@@ -85,7 +102,7 @@ func TestASnapshotThatMayLackEntriesIsRefused(t *testing.T) {
 func TestDevicesIncludeThoseOfTheDeviceMapper(t *testing.T) {
 	const want = `[["dm-0","md0","nvme0n1","nvme1n1","sda","sdb","sdc"],"4.00 TB",{},["vg0-archive"]]`
 	h := must(read(t, machines.Variant{Sample: "db"}, false))
-	if got := pick(h, Newest, "devices.@keys,devices.dm-0.size,devices.dm-0.partitions,devices.md0.holders"); got != want {
+	if got := pick(h, newest, "devices.@keys,devices.dm-0.size,devices.dm-0.partitions,devices.md0.holders"); got != want {
 		t.Errorf("%s, want %s", got, want)
 	}
 }
@@ -101,8 +118,8 @@ func TestTheDefaultAddressIsLeftOutWhereAnotherRouteCouldBeTaken(t *testing.T) {
 		{facts.Routes{usual, {Destination: "0.0.0.0/1", Interface: "tun0"}}, "[]"},
 		{facts.Routes{usual, {Destination: "0.0.0.0/0", Interface: "eth9"}}, "[]"},
 	} {
-		if h.Networking.Routes = c.routes; pick(h, Newest, "default_ipv4.address") != c.want {
-			t.Errorf("%v gives %s, want %s", c.routes, pick(h, Newest, "default_ipv4"), c.want)
+		if h.Networking.Routes = c.routes; pick(h, newest, "default_ipv4.address") != c.want {
+			t.Errorf("%v gives %s, want %s", c.routes, pick(h, newest, "default_ipv4"), c.want)
 		}
 	}
 }
@@ -110,7 +127,7 @@ func TestTheDefaultAddressIsLeftOutWhereAnotherRouteCouldBeTaken(t *testing.T) {
 func TestAnInterfaceReplacesNoFact(t *testing.T) {
 	h := must(read(t, machines.Variant{Sample: "web"}, false))
 	h.Networking.Interfaces["os-family"] = facts.Interface{}
-	if _, err := h.Facts(Newest); err == nil {
+	if _, err := h.Facts(newest); err == nil {
 		t.Error("no error")
 	}
 }
@@ -120,7 +137,7 @@ func TestAGuestWithFirmwareOfItsOwnGoesByItsModules(t *testing.T) {
 	const virtio, kvm = "/sys/module/virtio/initstate = live\n", "/dev/kvm =\n"
 	for signs, want := range map[string]string{"": `["NA","NA"]`, virtio: `["kvm","guest"]`, kvm: `["kvm","host"]`, virtio + kvm: `[]`} {
 		h := must(read(t, machines.Variant{Sample: "web", Archive: firmware + signs}, false))
-		if got := pick(h, Newest, "virtualization_type,virtualization_role"); got != want {
+		if got := pick(h, newest, "virtualization_type,virtualization_role"); got != want {
 			t.Errorf("%q gives %s, want %s", signs, got, want)
 		}
 	}
@@ -128,11 +145,14 @@ func TestAGuestWithFirmwareOfItsOwnGoesByItsModules(t *testing.T) {
 
 func TestValuesThatDependOnTheRelease(t *testing.T) {
 	h := must(read(t, machines.Variant{Sample: "web"}, false))
-	h.OS.Version, h.OS.PointRelease = "12", "12.5"
+	h.OS.ReleaseFiles["/etc/debian_version"] = "12.5"
 	h.Disks["sdz"] = facts.Disk{SizeBytes: new(uint64(1 << 20)), SectorSizeBytes: new(uint64(4096))}
-	for release, want := range map[Release]string{Oldest: `["12","2048"]`, 15: `["12.5","2048"]`, 18: `["12.5",256]`} {
-		if got := pick(h, release, "distribution_version,devices.sdz.sectors"); got != want {
-			t.Errorf("2.%d gets %s, want %s", release, got, want)
+	for releases, want := range map[Releases]string{{14, 14}: `["12","2048"]`, {15, 17}: `["12.5","2048"]`, {18, 18}: `["12.5",256]`, {15, 18}: `["12.5"]`} {
+		if got := pick(h, releases, "distribution_version,devices.sdz.sectors"); got != want {
+			t.Errorf("%v get %s, want %s", releases, got, want)
 		}
+	}
+	if _, err := h.Facts(Releases{14, 18}); !errors.Is(err, ErrDisputed) {
+		t.Errorf("releases that differ on the version give %v", err)
 	}
 }

@@ -2,122 +2,184 @@ package ansiblefacts
 
 import (
 	"cmp"
+	"errors"
+	"fmt"
+	"maps"
 	"regexp"
 	"slices"
 	"strconv"
 	"strings"
-
-	"github.com/rivet-fleet/rivet-fleet/probe/facts"
 )
 
-// distribution is what Ansible calls one. It takes names from several files, so os-release alone does not tell.
+// ErrDisputed is the error for a host whose distribution depends on which of the Releases reads it.
+var ErrDisputed = errors.New("these releases of Ansible do not agree on the distribution")
+
+// distribution is what one release of Ansible calls one.
 type distribution struct {
-	// name is empty where it is NAME in os-release.
-	name, family string
-	since        Release
+	name, family, version, major, minor, codename string
+	// lsbHasCodename is set where the codename is whatever lsb_release prints.
+	lsbHasCodename bool
 }
 
-// distributions goes by ID in os-release, in lower case.
-var distributions = map[string]distribution{
-	"debian": {"Debian", "Debian", 0}, "raspbian": {"Debian", "Debian", 0}, "ubuntu": {"Ubuntu", "Debian", 0},
-	"linuxmint": {"Linux Mint", "Debian", 0}, "devuan": {"Devuan", "Debian", 0}, "kali": {"Kali", "Debian", 0},
-	"parrot": {"Parrot", "Debian", 0}, "deepin": {"Deepin", "Debian", 0}, "uos": {"Uos", "Debian", 0},
-	"cumulus-linux": {"Cumulus Linux", "Debian", 0}, "pop": {"Pop!_OS", "Debian", 0}, "neon": {"KDE neon", "Debian", 0},
-	"pardus": {"Pardus GNU/Linux", "Debian", 0},
-
-	"rhel": {"RedHat", "RedHat", 0}, "centos": {"CentOS", "RedHat", 0}, "fedora": {"Fedora", "RedHat", 0},
-	"rocky": {"Rocky", "RedHat", 0}, "almalinux": {"AlmaLinux", "RedHat", 0}, "ol": {"OracleLinux", "RedHat", 0},
-	"amzn": {"Amazon", "RedHat", 0}, "eurolinux": {"EuroLinux", "RedHat", 0}, "openeuler": {"openEuler", "RedHat", 0},
-	"tencentos": {"TencentOS", "RedHat", 0},
-	"kylin":     {"Kylin Linux Advanced Server", "RedHat", 0}, "miraclelinux": {"MIRACLE", "RedHat", 19},
-
-	"sles": {"SLES", "Suse", 0}, "sled": {"SLED", "Suse", 0}, "sles_sap": {"SLES_SAP", "Suse", 0},
-	"opensuse": {"", "Suse", 0}, "opensuse-leap": {"", "Suse", 0}, "opensuse-tumbleweed": {"", "Suse", 0},
-	"sl-micro": {"", "Suse", 19}, "alp-dolomite": {"", "Suse", 19}, "opensuse-microos": {"", "Suse", 20},
-
-	"alpine": {"Alpine", "Alpine", 0}, "arch": {"Archlinux", "Archlinux", 0}, "gentoo": {"Gentoo", "Gentoo", 0},
-	"flatcar": {"Flatcar", "Flatcar", 0}, "clear-linux-os": {"", "ClearLinux", 0},
+// families has the names that are not their own family, each with the first release that knows it.
+var families = map[string]map[string]Release{
+	"Debian": {
+		"Ubuntu": 0, "Raspbian": 0, "Neon": 0, "KDE neon": 0, "Linux Mint": 0, "SteamOS": 0, "Devuan": 0, "Kali": 0, "Cumulus Linux": 0, "Pop!_OS": 0,
+		"Parrot": 0, "Pardus GNU/Linux": 0, "Uos": 0, "Deepin": 0, "OSMC": 0, "Linux Mint Debian Edition": 19, "Univention Corporate Server": 20,
+	},
+	"RedHat": {
+		"RHEL": 0, "Fedora": 0, "CentOS": 0, "Scientific": 0, "SLC": 0, "Ascendos": 0, "CloudLinux": 0, "PSBM": 0, "OracleLinux": 0, "OVS": 0, "OEL": 0,
+		"Amazon": 0, "Virtuozzo": 0, "XenServer": 0, "Alibaba": 0, "EulerOS": 0, "openEuler": 0, "AlmaLinux": 0, "Rocky": 0, "TencentOS": 0,
+		"EuroLinux": 0, "Kylin Linux Advanced Server": 0, "MIRACLE": 17,
+	},
+	"Suse": {
+		"SuSE": 0, "SLES": 0, "SLED": 0, "SLES_SAP": 0, "SUSE_LINUX": 0, "openSUSE": 0, "openSUSE Leap": 0, "openSUSE Tumbleweed": 0,
+		"ALP-Dolomite": 17, "SL-Micro": 18, "openSUSE MicroOS": 19,
+	},
+	"Archlinux":  {"Antergos": 0, "Manjaro": 0},
+	"Mandrake":   {"Mandriva": 0},
+	"Gentoo":     {"Funtoo": 0},
+	"ClearLinux": {"Clear Linux OS": 0, "Clear Linux Mix": 0},
 }
 
-func distributionOf(os *facts.OS) (distribution, bool) {
-	id := strings.ToLower(os.ID)
-	d, known := distributions[id]
-	d.name = cmp.Or(d.name, os.Name)
-	if d.family == "Suse" && strings.Contains(strings.ToLower(os.Variant), "sap") {
-		d.name = "SLES_SAP"
+// distribution gives what the first and the last of the releases both find.
+func (h *Host) distribution(releases Releases) (distribution, error) {
+	if releases.Last == 18 { // Its patch releases may have taken over names from 2.19.
+		releases.Last++
 	}
-	// These share an ID with a distribution that Ansible calls by another name.
-	other := d.family == "Suse" && os.Variant == "transactional" && d.name != "SL-Micro" ||
-		slices.Contains([]string{"linuxmint", "kylin", "pardus"}, id) && os.Name != d.name ||
-		id == "debian" && !strings.Contains(os.Name+os.FullName, "Debian")
-	return d, known && !other && d.name != ""
+	d, known := h.distributionIn(releases.First)
+	if last, knownLast := h.distributionIn(releases.Last); last != d || knownLast != known {
+		return d, ErrDisputed
+	} else if !known {
+		return d, fmt.Errorf("what Ansible calls the distribution %q is not known", h.OS.ID)
+	}
+	return d, nil
 }
 
-func (h *Host) addDistribution(f Facts, release Release) {
-	f["distribution"], f["os_family"] = h.distribution.name, h.distribution.family
-	major, minor, _ := strings.Cut(h.OS.Version, ".")
-	f.set("distribution_version", h.version(release))
-	f.set("distribution_major_version", major)
-	switch h.distribution.name {
-	case "Debian":
-		_, point, _ := strings.Cut(h.OS.PointRelease, ".")
-		f.set("distribution_minor_version", point)
-	case "Amazon":
-		f["distribution_minor_version"] = cmp.Or(minor, "NA")
-	}
-	if codename, known := h.codename(minor); known {
-		f["distribution_release"] = codename
+func (d distribution) addTo(f Facts) {
+	f["distribution"], f["os_family"], f["distribution_version"], f["distribution_major_version"] = d.name, d.family, d.version, d.major
+	if f.set("distribution_minor_version", d.minor); !d.lsbHasCodename {
+		f["distribution_release"] = d.codename
 	}
 }
 
-func (h *Host) majorVersion() int {
-	major, _, _ := strings.Cut(h.OS.Version, ".")
-	number, _ := strconv.Atoi(major)
+func (d distribution) majorNumber() int {
+	number, _ := strconv.Atoi(d.major)
 	return number
 }
 
-// version is empty where Ansible's depends on lsb_release.
-func (h *Host) version(release Release) string {
-	switch {
-	case h.OS.Version == "":
-	case h.OS.ID == "centos":
-		parts := strings.Split(cmp.Or(h.OS.PointRelease, h.OS.Version), ".")
-		return strings.Join(parts[:min(2, len(parts))], ".")
-	case h.OS.ID == "debian" && (release >= 15 || h.OS.PythonDistro):
-		return h.OS.PointRelease
-	case h.OS.ID != "debian" || h.majorVersion() >= 10: // Before that, lsb_release gave the point release too.
-		return h.OS.Version
+func (d *distribution) setCodename(codename string) { d.codename, d.lsbHasCodename = codename, false }
+
+func (d *distribution) setVersion(version string) {
+	d.version = version
+	d.major, _, _ = strings.Cut(version, ".")
+}
+
+// distributionIn starts from what Python's library distro reports, and corrects that by the first file that Ansible recognises.
+func (h *Host) distributionIn(release Release) (d distribution, known bool) {
+	if h.osRelease() == "" || !h.knows("os", "release_files") || !h.knows("os", "lsb_version") {
+		return d, false
+	}
+	id := strings.ToLower(h.OS.ID)
+	d.name = strings.ToUpper(id[:min(1, len(id))]) + id[min(1, len(id)):]
+	d.setVersion(cmp.Or(h.reportedVersion(release), "NA"))
+	d.codename, d.lsbHasCodename = h.reportedCodename()
+	known = h.byVendorFile(&d) || h.byOSRelease(&d, release)
+	d.family = d.name
+	for family, names := range families {
+		if since, found := names[d.name]; found && release >= since {
+			d.family = family
+		}
+	}
+	return d, known
+}
+
+func (h *Host) osRelease() string {
+	return cmp.Or(h.OS.ReleaseFiles["/etc/os-release"], h.OS.ReleaseFiles["/usr/lib/os-release"])
+}
+
+// assigned returns the value of the last KEY=value line. Like Ansible, it removes only double quotes.
+func assigned(text, key string) (value string, found bool) {
+	for line := range strings.Lines(text) {
+		if rest, ok := strings.CutPrefix(line, key+"="); ok {
+			value, found = strings.Trim(rest, "\"\r\n"), true
+		}
+	}
+	return value, found
+}
+
+func submatch(pattern *regexp.Regexp, text string) string {
+	if found := pattern.FindStringSubmatch(text); found != nil {
+		return strings.Join(found[1:], "")
 	}
 	return ""
 }
 
-// inParentheses finds the codename in a name such as "Rocky Linux 9.4 (Blue Onyx)".
-var inParentheses = regexp.MustCompile(`\((\D+)\)$`)
+var (
+	// releaseLine takes the version and the codename from a line such as "Rocky Linux release 9.4 (Blue Onyx)".
+	releaseLine = regexp.MustCompile(`^.+?(\d[\d.+\-a-z]*)(?: LTS)? *(?:\((.*)\)[^)]*)?$`)
+	vendorFile  = regexp.MustCompile(`^/etc/\w+[-_](release|version)$`)
+	// notOfVendors are the files of that form which the library passes over.
+	notOfVendors = strings.Fields("debian_version lsb-release oem-release os-release system-release plesk-release iredmail-release board-release ec2_version")
+)
 
-func (h *Host) codename(minor string) (codename string, known bool) {
-	var named string
-	if found := inParentheses.FindStringSubmatch(h.OS.FullName); found != nil {
-		named = found[1]
+func parseReleaseLine(line string) (version, codename string) {
+	if found := releaseLine.FindStringSubmatch(strings.TrimSpace(line)); found != nil {
+		return found[1], found[2]
 	}
-	switch name := h.distribution.name; {
-	case name == "SLES" || name == "SLED" || name == "SLES_SAP":
-		return cmp.Or(minor, "0"), true
-	case strings.HasPrefix(name, "openSUSE"):
-		return minor, true
-	case h.OS.Name == "CentOS Stream":
-		return "Stream", true
-	case name == "Fedora":
-		return "", h.majorVersion() >= 31 // VERSION_CODENAME is there, and empty.
-	case name == "Alpine" || name == "Amazon":
-		return "NA", true
-	case name == "Debian":
-		codename = cmp.Or(named, h.OS.Codename)
-	case name == "OracleLinux":
-		codename = cmp.Or(named, "NA")
-	case h.distribution.family == "RedHat":
-		codename = cmp.Or(h.OS.Codename, named)
-	case h.distribution.family == "Debian" && name != "Cumulus Linux" && name != "Parrot":
-		codename = h.OS.Codename
+	return "", ""
+}
+
+// vendorLine is the text of the first such file as /etc/redhat-release.
+func (h *Host) vendorLine() string {
+	for _, path := range slices.Sorted(maps.Keys(h.OS.ReleaseFiles)) {
+		if line := h.OS.ReleaseFiles[path]; line != "" && !slices.Contains(notOfVendors, strings.TrimPrefix(path, "/etc/")) && vendorFile.MatchString(path) {
+			return line
+		}
 	}
-	return codename, codename != ""
+	return ""
+}
+
+// reportedVersion is the first version that the host states, or for Debian and CentOS the first with the most parts.
+func (h *Host) reportedVersion(release Release) (version string) {
+	fullest := h.OS.ID == "debian" || h.OS.ID == "centos"
+	if h.OS.Version != "" && !fullest {
+		return h.OS.Version
+	}
+	inFile, _ := parseReleaseLine(h.vendorLine())
+	inName, _ := parseReleaseLine(h.OS.FullName)
+	stated := []string{h.OS.Version, h.OS.LSBVersion, inFile, inName}
+	like, _ := assigned(h.osRelease(), "ID_LIKE")
+	if slices.Contains(strings.Fields(h.OS.ID+" "+like), "debian") && (release >= 15 || h.OS.PythonDistro) {
+		stated = append(stated, h.OS.ReleaseFiles["/etc/debian_version"])
+	}
+	for _, candidate := range stated {
+		if version == "" || fullest && strings.Count(candidate, ".") > strings.Count(version, ".") {
+			version = candidate
+		}
+	}
+	if parts := strings.Split(version, "."); h.OS.ID == "centos" && len(parts) > 2 {
+		return parts[0] + "." + parts[1]
+	}
+	return version
+}
+
+// codenameInVersion matches "9.4 (Blue Onyx)" and "14.04.4 LTS, Trusty Tahr".
+var codenameInVersion = regexp.MustCompile(`\((\D+)\)|,\s*(\D+)`)
+
+func (h *Host) reportedCodename() (codename string, lsbHasIt bool) {
+	for _, key := range []string{"VERSION_CODENAME", "UBUNTU_CODENAME"} {
+		if codename, found := assigned(h.osRelease(), key); found {
+			return strings.Trim(codename, "'"), false
+		}
+	}
+	version, _ := assigned(h.osRelease(), "VERSION")
+	if codename = submatch(codenameInVersion, version); codename != "" {
+		return codename, h.OS.LSBRelease && h.OS.ID == "ubuntu"
+	}
+	if codename, _ = assigned(h.osRelease(), "CODENAME"); codename != "" {
+		return codename, false
+	}
+	_, codename = parseReleaseLine(h.vendorLine())
+	return cmp.Or(codename, "NA"), h.OS.LSBRelease
 }

@@ -9,7 +9,7 @@ import (
 )
 
 // addProcessors follows Ansible's reading of /proc/cpuinfo, which takes each CPU for a socket where that file has no topology.
-func (h *Host) addProcessors(f Facts, release Release) {
+func (h *Host) addProcessors(f Facts, releases Releases) {
 	p := h.Processors
 	x86 := p.Architecture == "x86_64" || x86With32Bits.MatchString(p.Architecture)
 	xen := h.Virtualization.Hypervisor == "xen" || slices.Contains(h.Virtualization.Offers, "xen")
@@ -25,9 +25,9 @@ func (h *Host) addProcessors(f Facts, release Release) {
 	case !x86 || p.Sockets == 0 || p.Cores == 0:
 	case p.Count%p.Cores == 0 && p.Cores%p.Sockets == 0:
 		counts(p.Sockets, p.Cores/p.Sockets, p.Count/p.Cores, p.Count)
-	case p.Sockets == 1 && (release == Oldest || release >= 19): // Some cores have one thread, and others two.
+	case p.Sockets == 1 && (releases.Last == Oldest || releases.First >= 17): // Some cores have one thread, and others two.
 		threads := p.Count / p.Cores
-		if release >= 19 {
+		if releases.First >= 17 {
 			threads = int(math.RoundToEven(float64(p.Count) / float64(p.Cores)))
 		}
 		counts(1, p.Cores, threads, threads*p.Cores)
@@ -86,14 +86,14 @@ func (h *Host) addFirmware(f Facts) {
 	f.set("form_factor", formFactors[h.DMI.Chassis.Type])
 }
 
-func (h *Host) addVirtualization(f Facts, release Release) {
-	if kind, role := h.virtualization(release); kind != "" {
+func (h *Host) addVirtualization(f Facts, releases Releases) {
+	if kind, role := h.virtualization(releases); kind != "" {
 		f["virtualization_type"], f["virtualization_role"] = kind, role
 	}
 }
 
 // virtualization goes by the firmware, as Ansible does, and so takes a rented bare machine for a guest.
-func (h *Host) virtualization(release Release) (kind, role string) {
+func (h *Host) virtualization(releases Releases) (kind, role string) {
 	v := h.Virtualization
 	switch {
 	// A runtime's name is in the environment of process 1, which root can read, and systemd repeats it.
@@ -106,7 +106,7 @@ func (h *Host) virtualization(release Release) (kind, role string) {
 	case v.Hypervisor == "xen":
 		return "xen", "guest"
 	}
-	if kind, settled := h.guestOf(release); settled {
+	if kind, settled := h.guestOf(releases); settled {
 		return kind, "guest"
 	}
 	// The firmware names no hypervisor that Ansible knows, so it goes by the processor and the modules.
@@ -124,19 +124,19 @@ func (h *Host) virtualization(release Release) (kind, role string) {
 }
 
 // guestOf is settled with no kind where the firmware decides, and the snapshot cannot tell how.
-func (h *Host) guestOf(release Release) (kind string, settled bool) {
+func (h *Host) guestOf(releases Releases) (kind string, settled bool) {
 	product, vendor, bios := h.DMI.Product.Name, h.DMI.Manufacturer, h.DMI.BIOS.Vendor
 	isOneOf := func(text string, names ...string) bool { return slices.Contains(names, text) }
 	switch {
-	case isOneOf(product, "KVM", "KVM Server", "Bochs", "AHV"), product == "CloudStack KVM Hypervisor" && release >= Newest:
+	case isOneOf(product, "KVM", "KVM Server", "Bochs", "AHV"), product == "CloudStack KVM Hypervisor" && releases.First >= 19:
 		return "kvm", true
 	case vendor == "oVirt":
 		return "oVirt", true
 	case vendor == "Red Hat": // The product's family, which no fact holds, comes first.
 		return "", true
-	case isOneOf(product, "VMware Virtual Platform", "VMware7,1"), strings.HasPrefix(product, "VMware") && release >= 19:
+	case isOneOf(product, "VMware Virtual Platform", "VMware7,1"), strings.HasPrefix(product, "VMware") && releases.First >= 17:
 		return "VMware", true
-	case (bios == "Linode" || product == "CloudStack KVM Hypervisor") && release < Newest:
+	case strings.HasPrefix(product, "VMware") && releases.Last > Oldest, (bios == "Linode" || product == "CloudStack KVM Hypervisor") && releases.First < 19:
 		return "", true
 	case isOneOf(product, "OpenStack Compute", "OpenStack Nova"):
 		return "openstack", true

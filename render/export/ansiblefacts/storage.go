@@ -12,7 +12,7 @@ import (
 )
 
 // addMounts lists what has a device or a server.
-func (h *Host) addMounts(f Facts, release Release) {
+func (h *Host) addMounts(f Facts, releases Releases) {
 	mounts := []Facts{}
 	for _, path := range slices.Sorted(maps.Keys(h.Mounts)) {
 		m := h.Mounts[path]
@@ -35,7 +35,7 @@ func (h *Host) addMounts(f Facts, release Release) {
 		case m.ListedAs == "":
 			mount.set("uuid", cmp.Or(m.UUID, h.Partitions[device].UUID))
 		}
-		if release >= 19 {
+		if releases.First >= 17 {
 			mount["dump"], mount["passno"] = 0, 0
 		}
 		mounts = append(mounts, mount)
@@ -67,7 +67,7 @@ func mountOptions(m facts.Mount) string {
 	return strings.Join(options, ",")
 }
 
-func (h *Host) addDevices(f Facts, release Release) {
+func (h *Host) addDevices(f Facts, releases Releases) {
 	holders := map[string][]string{}
 	for _, name := range slices.Sorted(maps.Keys(h.Volumes)) {
 		for _, below := range h.Volumes[name].On {
@@ -81,9 +81,9 @@ func (h *Host) addDevices(f Facts, release Release) {
 		}
 		if size != nil {
 			device["size"] = humanSize(*size)
-			if release < 18 {
+			if releases.Last < 18 {
 				device["sectors"] = strconv.FormatUint(*size/512, 10)
-			} else if sector != nil && *sector > 0 {
+			} else if releases.First >= 18 && sector != nil && *sector > 0 {
 				device["sectors"] = *size / *sector
 			}
 		}

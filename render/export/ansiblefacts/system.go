@@ -9,13 +9,13 @@ import (
 
 var x86With32Bits = regexp.MustCompile(`^i[3-6]86$`)
 
-func (h *Host) addSystem(f Facts, release Release) {
+func (h *Host) addSystem(f Facts, d distribution, releases Releases) {
 	f.set("system", h.OS.Kernel.Name)
 	f.set("kernel", h.OS.Kernel.Release)
 	f.set("kernel_version", h.OS.Kernel.Version)
 	f.set("machine", h.OS.Architecture)
 	f.set("architecture", x86With32Bits.ReplaceAllString(h.OS.Architecture, "i386"))
-	f.set("pkg_mgr", h.packageManager(release))
+	f.set("pkg_mgr", h.packageManager(d, releases))
 	f.set("service_mgr", h.serviceManager())
 
 	node := cmp.Or(h.Networking.FQDN, h.Networking.Hostname)
@@ -27,7 +27,7 @@ func (h *Host) addSystem(f Facts, release Release) {
 		f["fqdn"], f["domain"] = name, domain
 	}
 	h.addCommandLine(f)
-	h.addProtections(f)
+	h.addProtections(f, d)
 }
 
 // managers lists the package or service managers that are installed.
@@ -40,25 +40,25 @@ func (h *Host) managers(kind string) (names []string) {
 	return names
 }
 
-func (h *Host) packageManager(release Release) string {
+func (h *Host) packageManager(d distribution, releases Releases) string {
 	installed := h.managers("package")
 	switch {
 	case slices.ContainsFunc(h.OS.Kernel.Cmdline, func(word string) bool { return strings.HasPrefix(word, "ostree=") }):
 		return ""
-	case h.distribution.family == "Debian":
+	case d.family == "Debian":
 		return "apt"
-	case h.distribution.family != "RedHat":
+	case d.family != "RedHat":
 		if len(installed) == 1 && slices.Contains([]string{"apk", "pacman", "portage", "zypper"}, installed[0]) {
 			return installed[0]
 		}
-	case h.OS.ID == "fedora" && h.majorVersion() >= 39 && release > 14:
+	case h.OS.ID == "fedora" && d.majorNumber() >= 39 && releases.Last > 14:
 		// Which of dnf and dnf5 the releases between chose for these changed with their patch releases.
-		if release >= 19 && slices.Contains(installed, "dnf") {
-			return map[bool]string{false: "dnf", true: "dnf5"}[h.majorVersion() >= 41]
+		if releases.First >= 19 && slices.Contains(installed, "dnf") {
+			return map[bool]string{false: "dnf", true: "dnf5"}[d.majorNumber() >= 41]
 		}
-	case h.majorVersion() >= 8 && slices.Contains(installed, "dnf"):
+	case d.majorNumber() >= 8 && slices.Contains(installed, "dnf"):
 		return "dnf"
-	case release < 17 && slices.Equal(installed, []string{"yum"}):
+	case releases.Last < 17 && slices.Equal(installed, []string{"yum"}):
 		return "yum"
 	}
 	return ""
@@ -100,7 +100,7 @@ func (h *Host) addCommandLine(f Facts) {
 	f["cmdline"], f["proc_cmdline"] = last, all
 }
 
-func (h *Host) addProtections(f Facts) {
+func (h *Host) addProtections(f Facts, d distribution) {
 	security := h.Security
 	if h.knows("security", "fips") {
 		f["fips"] = security.FIPS != nil && security.FIPS.Enabled
@@ -113,7 +113,7 @@ func (h *Host) addProtections(f Facts) {
 		}
 	}
 	// Ansible asks libselinux, which only these families always have.
-	if !slices.Contains([]string{"Debian", "RedHat", "Suse"}, h.distribution.family) || !h.knows("security", "selinux") {
+	if !slices.Contains([]string{"Debian", "RedHat", "Suse"}, d.family) || !h.knows("security", "selinux") {
 		return
 	}
 	f["selinux_python_present"] = true
