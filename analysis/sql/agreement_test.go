@@ -129,7 +129,7 @@ func TestANewFactIsANewColumn(t *testing.T) {
 	dmi.Fields = append(slices.Clip(dmi.Fields), &facts.Node{Name: "slots", Kind: facts.Integer}, &facts.Node{Name: "fans", Kind: facts.Map, Entry: fan})
 	root.Fields = []*facts.Node{&dmi}
 	fleet := fleetOf(t, map[string]string{"a": `"dmi": {"slots": 4, "fans": {"left": {"firmware": "1.9"}, "right": {"firmware": "1.10"}}}`})
-	result, err := Query(t.Context(), fleet, filter.All(), declare(&root), "SELECT dmi_slots, name FROM hosts JOIN dmi_fans USING (host) WHERE firmware > '1.9'")
+	result, err := collect(t.Context(), fleet, filter.All(), declare(&root), "SELECT dmi_slots, name FROM hosts JOIN dmi_fans USING (host) WHERE firmware > '1.9'")
 	if want := [][]Value{{{"4", numberValue}, text("right")}}; err != nil || !slices.EqualFunc(result.Rows, want, slices.Equal) {
 		t.Errorf("got %v, %v", result.Rows, err)
 	}

@@ -5,6 +5,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"iter"
 	"strings"
 	"time"
 
@@ -16,66 +17,61 @@ import (
 	"github.com/rivet-fleet/rivet-fleet/snapshot/store"
 )
 
-const (
-	// mostResultBytes ends a query that gives rows for ever, before it takes the machine's memory.
-	mostResultBytes = 256 << 20
-	// cellBytes is what a Value, or a row, takes beside its content.
-	cellBytes      = 24
-	mostValueBytes = 32 << 20
-)
+const mostValueBytes = 32 << 20
 
 // Result is the answer to a query.
 type Result struct {
 	// Titles are all different.
 	Titles []string
-	Rows   [][]Value
+	// Rows runs the query, and yields each row in a slice that it reuses. An error comes last.
+	Rows iter.Seq2[[]Value, error]
 	// Coverage has the hosts on which something that the query reads is unknown.
 	query.Coverage
 }
 
-// Query answers one SELECT about those hosts of the fleet that where holds for. What is wrong with it is a *Mistake.
-// It returns as soon as ctx ends. SQLite stops only between two steps, and one step, such as a LIKE on a long text, can take hours.
-func Query(ctx context.Context, fleet *store.Fleet, where filter.Filter, tables []*Table, queryText string) (Result, error) {
-	var result Result
+// Query hands use the answer to one SELECT about those hosts of the fleet that where holds for. What is wrong with it is a *Mistake.
+// It returns as soon as ctx ends, even before use does: SQLite stops only between two steps, and one step, such as a LIKE on a long text, can take hours.
+func Query(ctx context.Context, fleet *store.Fleet, where filter.Filter, tables []*Table, queryText string, use func(Result) error) error {
 	done := make(chan error, 1)
-	go func() {
-		var err error
-		result, err = answer(ctx, fleet, where, tables, queryText)
-		done <- err
-	}()
+	go func() { done <- answer(ctx, fleet, where, tables, queryText, use) }()
 	select {
 	case err := <-done:
-		return result, err
+		return err
 	case <-ctx.Done():
-		return Result{}, ctx.Err()
+		return ctx.Err()
 	}
 }
 
-func answer(ctx context.Context, fleet *store.Fleet, where filter.Filter, tables []*Table, queryText string) (result Result, err error) {
+func answer(ctx context.Context, fleet *store.Fleet, where filter.Filter, tables []*Table, queryText string, use func(Result) error) (err error) {
 	defer recoverFromNoMemory(&err)
 	s, err := compile(ctx, tables, queryText, fleet.Now)
 	if err != nil {
-		return result, err
+		return err
 	}
 	defer s.conn.Close()
 	parts := s.parts()
 	columns := byName(parts)
 	if err := vetComparisons(queryText, columns); err != nil {
-		return result, err
+		return err
 	}
-	result.Titles = s.titles
-	if result.Coverage, err = fill(ctx, s.conn, fleet, where, tables, parts, s.collations); err != nil {
-		return result, err
+	coverage, err := fill(ctx, s.conn, fleet, where, tables, parts, s.collations)
+	if err != nil {
+		return err
 	}
 	for i := 0; len(parts) > 1 && i < len(parts); i++ {
 		if err := s.conn.Exec(fmt.Sprintf(`CREATE INDEX "%s by host" ON "%[1]s" (host)`, parts[i].Name)); err != nil {
-			return result, err
+			return err
 		}
 	}
-	if result.Rows, err = s.run(markLiterals(asFilters(queryText, columns), columns, s.collations)); err != nil {
-		return result, s.explain(err)
+	if err := s.conn.SetAuthorizer(s.authorize); err != nil {
+		return err
 	}
-	return result, nil
+	stmt, _, err := s.conn.Prepare(markLiterals(asFilters(queryText, columns), columns, s.collations))
+	if err != nil {
+		return s.explain(err)
+	}
+	defer stmt.Close()
+	return use(Result{s.titles, s.rows(stmt), coverage})
 }
 
 // Reads returns the tables that a query reads, each with only the columns that it needs.
@@ -146,24 +142,18 @@ func (s *session) vet(queryText string) error {
 	return nil
 }
 
-func (s *session) run(queryText string) (rows [][]Value, err error) {
-	if err := s.conn.SetAuthorizer(s.authorize); err != nil {
-		return nil, err
-	}
-	stmt, _, err := s.conn.Prepare(queryText)
-	if err != nil {
-		return nil, err
-	}
-	defer stmt.Close()
-	for size := 0; stmt.Step(); {
-		row := make([]Value, len(s.titles))
-		for i := range row {
-			row[i] = resultValue(stmt, i)
-			size += cellBytes + len(row[i].Text)
+func (s *session) rows(stmt *sqlite3.Stmt) iter.Seq2[[]Value, error] {
+	return func(yield func([]Value, error) bool) {
+		for row := make([]Value, len(s.titles)); stmt.Step(); {
+			for i := range row {
+				row[i] = resultValue(stmt, i)
+			}
+			if !yield(row, nil) {
+				return
+			}
 		}
-		if rows, size = append(rows, row), size+cellBytes; size > mostResultBytes {
-			return nil, &Mistake{"the result is larger than 256 MiB", "add a LIMIT; rivet-fleet export --to csv writes whole tables"}
+		if err := stmt.Err(); err != nil {
+			yield(nil, s.explain(err))
 		}
 	}
-	return rows, stmt.Err()
 }

@@ -36,10 +36,30 @@ func provenance(more string) string {
 	return fmt.Sprintf(`"rivet_fleet": {"format": 1, "revision": 2, "collected": ["custom", "packages", "%s"]%s}`, strings.Join(facts.BuiltIn, `", "`), more)
 }
 
+// collected is a Result with all of its rows.
+type collected struct {
+	Result
+	Rows [][]Value
+}
+
+func collect(ctx context.Context, fleet *store.Fleet, where filter.Filter, tables []*Table, queryText string) (*collected, error) {
+	all := new(collected)
+	return all, Query(ctx, fleet, where, tables, queryText, func(result Result) error {
+		all.Result = result
+		for row, err := range result.Rows {
+			if err != nil {
+				return err
+			}
+			all.Rows = append(all.Rows, slices.Clone(row))
+		}
+		return nil
+	})
+}
+
 // ask returns the rows with a space between them and | between their cells.
-func ask(t testing.TB, fleet *store.Fleet, queryText string) (string, Result) {
+func ask(t testing.TB, fleet *store.Fleet, queryText string) (string, *collected) {
 	t.Helper()
-	result, err := Query(t.Context(), fleet, filter.All(), Schema(nil, ""), queryText)
+	result, err := collect(t.Context(), fleet, filter.All(), Schema(nil, ""), queryText)
 	if err != nil {
 		t.Fatalf("%s: %v", queryText, err)
 	}
@@ -93,7 +113,7 @@ func TestAHostWithNoSoundSnapshotHasOnlyItsName(t *testing.T) {
 		t.Errorf("got %q, with %v unknown", rows, result.Unknown)
 	}
 	where, _ := filter.ParseWith("os.id=debian")
-	if result, err := Query(t.Context(), fleet, where, Schema(nil, ""), "SELECT host FROM hosts"); err != nil || len(result.Rows) != 0 || len(result.Unknown) != 3 {
+	if result, err := collect(t.Context(), fleet, where, Schema(nil, ""), "SELECT host FROM hosts"); err != nil || len(result.Rows) != 0 || len(result.Unknown) != 3 {
 		t.Errorf("with a filter: %v, with %v unknown, %v", result.Rows, result.Unknown, err)
 	}
 }
@@ -178,7 +198,7 @@ func TestMistakesSayWhatToWrite(t *testing.T) {
 		`SELECT readfile('` + file + `')`:                           "no such function",
 		`SELECT load_extension('` + file + `')`:                     "no such function",
 	} {
-		_, err := Query(t.Context(), fleet, filter.All(), Schema(nil, ""), queryText)
+		_, err := collect(t.Context(), fleet, filter.All(), Schema(nil, ""), queryText)
 		if mistake, ok := errors.AsType[*Mistake](err); !ok || !strings.Contains(mistake.Message+"; "+mistake.Hint, want) {
 			t.Errorf("%s: got %#v, want %q", queryText, err, want)
 		}
@@ -193,14 +213,25 @@ func TestARunawayQueryEnds(t *testing.T) {
 	fleet := fleetOf(t, map[string]string{"a": ""})
 	ctx, cancel := context.WithTimeout(t.Context(), 200*time.Millisecond)
 	defer cancel()
-	if _, err := Query(ctx, fleet, filter.All(), Schema(nil, ""), endless+"SELECT count(*) FROM n"); err == nil || ctx.Err() == nil {
+	if _, err := collect(ctx, fleet, filter.All(), Schema(nil, ""), endless+"SELECT count(*) FROM n"); err == nil || ctx.Err() == nil {
 		t.Errorf("it ended with %v", err)
 	}
-	if _, err := Query(t.Context(), fleet, filter.All(), Schema(nil, ""), endless+"SELECT zeroblob(8e6) FROM n"); err == nil || !strings.Contains(err.Error(), "larger than 256 MiB") {
-		t.Errorf("endless rows ended with %v", err)
+	enough, size := errors.New("enough"), 0
+	err := Query(t.Context(), fleet, filter.All(), Schema(nil, ""), endless+"SELECT zeroblob(8e6) FROM n", func(result Result) error {
+		for row, err := range result.Rows {
+			if err != nil {
+				return err
+			} else if size += len(row[0].Text); size > 300<<20 {
+				break
+			}
+		}
+		return enough
+	})
+	if !errors.Is(err, enough) {
+		t.Errorf("endless rows ended after %d bytes with %v", size, err)
 	}
 	greedy := "SELECT " + strings.Repeat("zeroblob(3e7) || random(), ", 10) + "1"
-	if _, err := Query(t.Context(), fleet, filter.All(), Schema(nil, ""), greedy); err == nil || !strings.Contains(err.Error(), "more memory") {
+	if _, err := collect(t.Context(), fleet, filter.All(), Schema(nil, ""), greedy); err == nil || !strings.Contains(err.Error(), "more memory") {
 		t.Errorf("a greedy query ended with %v", err)
 	}
 }

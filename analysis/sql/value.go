@@ -1,6 +1,7 @@
 package sql
 
 import (
+	"cmp"
 	"encoding/hex"
 	"math"
 	"strconv"
@@ -30,16 +31,12 @@ const (
 // IsNull reports whether the cell is NULL.
 func (v Value) IsNull() bool { return v.kind == nullValue }
 
-// MarshalJSON writes null, a number or a string.
-func (v Value) MarshalJSON() ([]byte, error) {
-	switch v.kind {
-	case textValue:
-		return jsonout.AppendString(nil, v.Text), nil
-	case numberValue:
-		return []byte(v.Text), nil
-	default:
-		return []byte("null"), nil
+// AppendJSON appends null, a number or a string.
+func (v Value) AppendJSON(out []byte) []byte {
+	if v.kind == textValue {
+		return jsonout.AppendString(out, v.Text)
 	}
+	return append(out, cmp.Or(v.Text, "null")...)
 }
 
 func text(s string) Value { return Value{s, textValue} }

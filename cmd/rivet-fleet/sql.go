@@ -60,13 +60,14 @@ func (c *sqlCommand) run(ctx context.Context, con *console, queryText string) er
 	if err != nil {
 		return err
 	}
-	result, err := sql.Query(ctx, fleet, c.offline.Where, sql.Schema(c.offline.Hosts, queryText), queryText)
-	if err != nil {
-		return err
-	}
-	rows := make([]sqlRow, len(result.Rows))
-	for i, values := range result.Rows {
-		rows[i] = sqlRow{&result.Titles, values}
+	return sql.Query(ctx, fleet, c.offline.Where, sql.Schema(c.offline.Hosts, queryText), queryText, func(result sql.Result) error {
+		return c.write(con, result)
+	})
+}
+
+func (c *sqlCommand) write(con *console, result sql.Result) error {
+	rows := func(yield func(sqlRow, error) bool) {
+		result.Rows(func(values []sql.Value, err error) bool { return yield(sqlRow{result.Titles, values}, err) })
 	}
 	columns := make([]output.Column[sqlRow], len(result.Titles))
 	for i, title := range result.Titles {
@@ -77,7 +78,7 @@ func (c *sqlCommand) run(ctx context.Context, con *console, queryText string) er
 			return row.values[i].Text
 		}}
 	}
-	if err := output.Table(con.stdout, c.format, columns, rows); err != nil {
+	if err := output.Stream(con.stdout, c.format, columns, rows); err != nil {
 		return err
 	}
 	if c.format == output.Markdown {
@@ -87,19 +88,15 @@ func (c *sqlCommand) run(ctx context.Context, con *console, queryText string) er
 }
 
 type sqlRow struct {
-	titles *[]string
+	titles []string
 	values []sql.Value
 }
 
 // MarshalJSON keeps the order of the columns.
 func (r sqlRow) MarshalJSON() ([]byte, error) {
-	object, before := []byte{}, byte('{')
-	for i, title := range *r.titles {
-		value, err := r.values[i].MarshalJSON()
-		if err != nil {
-			return nil, err
-		}
-		object = append(append(jsonout.AppendString(append(object, before), title), ':'), value...)
+	object, before := make([]byte, 0, 64*len(r.titles)), byte('{')
+	for i, title := range r.titles {
+		object = r.values[i].AppendJSON(append(jsonout.AppendString(append(object, before), title), ':'))
 		before = ','
 	}
 	return append(object, '}'), nil

@@ -5,6 +5,7 @@ import (
 	"cmp"
 	"fmt"
 	"io"
+	"iter"
 	"unicode"
 	"unicode/utf8"
 
@@ -18,10 +19,13 @@ func WriteJSONLine[T any](w io.Writer, value T) error {
 }
 
 // writeArray writes rows indented, and holds the text of only one at a time.
-func writeArray[Row any](w io.Writer, rows []Row) error {
+func writeArray[Row any](w io.Writer, rows iter.Seq2[Row, error]) error {
 	before, end := "[\n  ", "[]\n"
-	for i := range rows {
-		encoded, err := jsonout.Indented(&rows[i], 1)
+	for row, err := range rows {
+		if err != nil {
+			return err
+		}
+		encoded, err := jsonout.Indented(&row, 1)
 		if err := cmp.Or(err, WriteEncodedJSON(w, append([]byte(before), encoded...))); err != nil {
 			return err
 		}

@@ -76,3 +76,27 @@ func TestAnyTextStaysInItsCell(t *testing.T) {
 		}
 	})
 }
+
+type countingWriter int
+
+func (w *countingWriter) Write(p []byte) (int, error) {
+	*w += countingWriter(len(p))
+	return len(p), nil
+}
+
+func TestRowsAreWrittenWhileMoreAreToCome(t *testing.T) {
+	columns, row := []Column[string]{{Title: "value", Cell: func(s string) string { return s }}}, strings.Repeat("x", 64<<10)
+	for _, format := range Formats {
+		var out countingWriter
+		failure := errors.New("the last row failed")
+		err := Stream(&out, format, columns, func(yield func(string, error) bool) {
+			for given := 0; given < blockBytes+2*len(row); given += len(row) {
+				yield(row, nil)
+			}
+			yield("", failure)
+		})
+		if !errors.Is(err, failure) || out < blockBytes {
+			t.Errorf("%s: %d bytes, and %v", format, out, err)
+		}
+	}
+}

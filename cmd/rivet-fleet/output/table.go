@@ -4,6 +4,7 @@ package output
 
 import (
 	"bufio"
+	"bytes"
 	"encoding/csv"
 	"io"
 	"iter"
@@ -34,86 +35,122 @@ type Column[Row any] struct {
 	Cell func(Row) string
 }
 
-// widestPadding keeps one long cell from pushing every row off the screen.
-const widestPadding = 60
+const (
+	// widestPadding keeps one long cell from pushing every row off the screen.
+	widestPadding = 60
+	// blockBytes is how much text is held to measure its columns. They can widen after a block, and never narrow.
+	blockBytes = 8 << 20
+)
 
 // Table writes rows. JSON is the array of the rows themselves; the other formats use columns.
 // Text and Markdown write nothing when there are no rows.
 func Table[Row any](w io.Writer, format Format, columns []Column[Row], rows []Row) error {
-	buffered := bufio.NewWriter(w)
+	return Stream(w, format, columns, func(yield func(Row, error) bool) {
+		for _, row := range rows {
+			if !yield(row, nil) {
+				return
+			}
+		}
+	})
+}
+
+// Stream is Table for rows that need not fit in memory. An error among them leaves the output unfinished.
+func Stream[Row any](w io.Writer, format Format, columns []Column[Row], rows iter.Seq2[Row, error]) error {
+	out := bufio.NewWriterSize(w, 64<<10)
 	var err error
-	switch {
-	case format == JSON:
-		err = writeArray(buffered, rows)
-	case format == CSV:
-		err = writeCSV(buffered, cells(columns, rows, inert.Cell))
-	case len(rows) == 0:
-	case format == Markdown:
-		writeMarkdown(buffered, cells(columns, rows, MarkdownText))
+	switch format {
+	case JSON:
+		err = writeArray(out, rows)
+	case CSV:
+		writer := csv.NewWriter(out)
+		if err = eachLine(columns, rows, inert.Cell, writer.Write); err == nil {
+			writer.Flush()
+		}
+	case Markdown:
+		err = eachLine(columns, rows, MarkdownText, (&markdownTable{out: out}).add)
 	default:
-		writeAligned(buffered, len(columns), cells(columns, rows, inert.Plain))
+		table := alignedTable{out: out, widths: make([]int, len(columns))}
+		if err = eachLine(columns, rows, inert.Plain, table.add); table.lines > 1 && err == nil {
+			err = table.flush()
+		}
 	}
 	if err != nil {
 		return err
 	}
-	return buffered.Flush()
+	return out.Flush()
 }
 
-// cells yields the titles and then each row, numbered from 0, in a slice that it reuses.
-func cells[Row any](columns []Column[Row], rows []Row, escape func(string) string) iter.Seq2[int, []string] {
-	return func(yield func(int, []string) bool) {
-		line := make([]string, len(columns))
-		for i := range 1 + len(rows) {
-			for j, column := range columns {
-				if i == 0 {
-					line[j] = escape(column.Title)
-				} else {
-					line[j] = escape(column.Cell(rows[i-1]))
-				}
-			}
-			if !yield(i, line) {
-				return
-			}
-		}
+// eachLine hands write the titles and then each row, in a slice that it reuses.
+func eachLine[Row any](columns []Column[Row], rows iter.Seq2[Row, error], escape func(string) string, write func([]string) error) error {
+	line := make([]string, len(columns))
+	for i, column := range columns {
+		line[i] = escape(column.Title)
 	}
-}
-
-func writeCSV(w io.Writer, lines iter.Seq2[int, []string]) error {
-	writer := csv.NewWriter(w)
-	for _, line := range lines {
-		if err := writer.Write(line); err != nil {
+	if err := write(line); err != nil {
+		return err
+	}
+	for row, err := range rows {
+		if err != nil {
+			return err
+		}
+		for i, column := range columns {
+			line[i] = escape(column.Cell(row))
+		}
+		if err := write(line); err != nil {
 			return err
 		}
 	}
-	writer.Flush()
-	return writer.Error()
+	return nil
 }
 
-func writeMarkdown(w io.Writer, lines iter.Seq2[int, []string]) {
-	for i, line := range lines {
-		printLine(w, "| "+strings.Join(line, " | ")+" |")
-		if i == 0 {
-			printLine(w, strings.Repeat("|---", len(line))+"|")
-		}
-	}
+type markdownTable struct {
+	out *bufio.Writer
+	// heading waits for the first row.
+	heading string
+	started bool
 }
 
-func writeAligned(w io.Writer, columns int, lines iter.Seq2[int, []string]) {
-	widths := make([]int, columns)
-	for _, line := range lines {
-		for i, cell := range line {
-			widths[i] = max(widths[i], min(utf8.RuneCountInString(cell), widestPadding))
-		}
+func (t *markdownTable) add(line []string) (err error) {
+	text := "| " + strings.Join(line, " | ") + " |\n"
+	if !t.started {
+		t.started, t.heading = true, text+strings.Repeat("|---", len(line))+"|\n"
+		return nil
 	}
-	for _, line := range lines {
-		var text strings.Builder
-		for i, cell := range line {
-			text.WriteString(cell)
-			text.WriteString(strings.Repeat(" ", 2+max(0, widths[i]-utf8.RuneCountInString(cell))))
-		}
-		printLine(w, strings.TrimRight(text.String(), " "))
-	}
+	_, err = t.out.WriteString(t.heading + text)
+	t.heading = ""
+	return err
 }
 
-// printLine leaves errors to the buffer's Flush.
-func printLine(w io.Writer, line string) { _, _ = io.WriteString(w, line+"\n") }
+type alignedTable struct {
+	out    *bufio.Writer
+	widths []int
+	lines  int
+	// block has a newline after each cell, since an escaped cell holds none.
+	block []byte
+}
+
+func (t *alignedTable) add(line []string) error {
+	for i, cell := range line {
+		t.widths[i] = max(t.widths[i], min(utf8.RuneCountInString(cell), widestPadding))
+		t.block = append(append(t.block, cell...), '\n')
+	}
+	if t.lines++; len(t.block) < blockBytes {
+		return nil
+	}
+	return t.flush()
+}
+
+func (t *alignedTable) flush() error {
+	spaces, column := strings.Repeat(" ", 2+widestPadding), 0
+	var line []byte
+	for cell := range bytes.Lines(t.block) {
+		cell = cell[:len(cell)-1]
+		line = append(append(line, cell...), spaces[:2+max(0, t.widths[column]-utf8.RuneCount(cell))]...)
+		if column++; column == len(t.widths) {
+			_, _ = t.out.Write(append(bytes.TrimRight(line, " "), '\n')) // The writer keeps its error.
+			line, column = line[:0], 0
+		}
+	}
+	t.block = t.block[:0]
+	return t.out.Flush()
+}
