@@ -39,7 +39,7 @@ func newCollations(now time.Time) collations {
 }
 
 // learn notes a value that is loaded. It is safe for concurrent use.
-func (all collations) learn(kind facts.ValueKind, value Value, fact snapshot.Fact) {
+func (all collations) learn(kind facts.ValueKind, value Value, managerOf func(string) snapshot.Manager) {
 	c := all[kind]
 	if c == nil {
 		return
@@ -47,13 +47,18 @@ func (all collations) learn(kind facts.ValueKind, value Value, fact snapshot.Fac
 	c.mutex.Lock()
 	defer c.mutex.Unlock()
 	if _, known := c.managers[value.Text]; !known {
-		c.managers[strings.Clone(value.Text)] = fact.ManagerOf(value.Text)
+		c.managers[strings.Clone(value.Text)] = managerOf(value.Text)
 	}
 }
 
 func (c *collation) compare(a, b []byte) int {
 	if bytes.Equal(a, b) {
 		return 0
+	}
+	if rankA, ranked := c.ranks[string(a)]; ranked {
+		if rankB, ranked := c.ranks[string(b)]; ranked {
+			return rankA - rankB
+		}
 	}
 	managerA, aIsFact := c.managers[string(a)]
 	managerB, bIsFact := c.managers[string(b)]
@@ -80,9 +85,6 @@ func (c *collation) order(manager snapshot.Manager, a, b string) int {
 
 // rank sorts the facts of each manager in its own order. A sort needs one order for all, so dpkg's interleaves them.
 func (c *collation) rank() {
-	if c.ranks != nil {
-		return
-	}
 	byManager := map[snapshot.Manager][]string{}
 	for text, manager := range c.managers {
 		byManager[manager] = append(byManager[manager], text)

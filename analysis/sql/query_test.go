@@ -147,6 +147,27 @@ func TestAllThatAQueryNeedsIsLoaded(t *testing.T) {
 	}
 }
 
+func TestPackageDetailsHaveARowForEachInstance(t *testing.T) {
+	collected := strings.Replace(provenance(""), `"packages"`, `"packages", "package_details"`, 1)
+	fleet := fleetOf(t, map[string]string{
+		"a": `"packages": {"libc6": ["2.36-9"], "py3.1": ["3.1-1+b1"]}, "package_details": {"dpkg": {"libc6": "amd64 glibc, i386 glibc", "py3.1": "all py 3.1-1"}}, ` + collected,
+		"b": `"packages": {"kernel": ["5.9-1", "5.14-1"]}, "package_details": {"rpm": {"kernel": "x86_64=5.9-1 k.src.rpm, x86_64=5.14-1 k.src.rpm"}}, ` + collected,
+		"c": `"packages": {"vim": ["9"]}, ` + provenance(""),
+	})
+	for queryText, want := range map[string]string{
+		"SELECT * FROM package_details WHERE host = 'a'":                                          "a|libc6|2.36-9|amd64|dpkg|glibc| a|libc6|2.36-9|i386|dpkg|glibc| a|py3.1|3.1-1+b1|all|dpkg|py|3.1-1",
+		"SELECT version, source FROM package_details WHERE name = 'py3.1'":                        "3.1-1+b1|py",
+		"SELECT version FROM package_details WHERE manager = 'rpm' AND version < '5.10'":          "5.9-1",
+		"SELECT count(*) FROM packages JOIN package_details USING (host, name, version)":          "5",
+		"SELECT name FROM package_details WHERE source_version IS NULL AND architecture = 'i386'": "libc6",
+	} {
+		rows, result := ask(t, fleet, queryText)
+		if unknown := slices.Concat(slices.Collect(maps.Values(result.Unknown))...); rows != want || !slices.Equal(unknown, []string{"c"}) {
+			t.Errorf("%s gives %q with %v unknown, want %q", queryText, rows, result.Unknown, want)
+		}
+	}
+}
+
 func TestNothingElseIsLoaded(t *testing.T) {
 	s, err := compile(t.Context(), Schema(nil, ""), "SELECT cloud_provider, version FROM hosts JOIN packages USING (host) WHERE name = 'vim'", time.Now())
 	if err != nil {

@@ -95,7 +95,11 @@ func (h *hostRows) of(p *part) []Value {
 		}
 	case h.host.Unknown() == "" && h.hasGroup(p.entries):
 		for _, path := range p.wanted {
-			h.addEntries(p, path)
+			if p.Name == detailsTable {
+				h.addDetails(p, path)
+			} else {
+				h.addEntries(p, path)
+			}
 		}
 	}
 	return h.cells
@@ -155,7 +159,7 @@ func (h *hostRows) addHost(p *part) {
 			answer := snap.Lookup(column.path)
 			if h.note(column.path, answer.Incomplete()); answer.Present() {
 				row[i] = valueOf(answer.Facts[0].Value)
-				h.collations.learn(column.Order, row[i], answer.Facts[0])
+				h.collations.learn(column.Order, row[i], answer.Facts[0].ManagerOf)
 			}
 		}
 	}
@@ -209,7 +213,7 @@ func (h *hostRows) addEntry(p *part, entry snapshot.Fact, value snapshot.Value) 
 			row[i] = text(entry.Path[len(column.path)-1].Key)
 		case column.source != fromField:
 		case !row[i].IsNull():
-			h.collations.learn(column.Order, row[i], entry)
+			h.collations.learn(column.Order, row[i], entry.ManagerOf)
 		case h.judging():
 			if reason := entry.LookupFunc(column.path, nil).Unknown; reason != "" {
 				h.note(p.entries.With(column.path...), reason)

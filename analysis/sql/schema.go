@@ -94,7 +94,9 @@ func declare(root *facts.Node) []*Table {
 	hosts := &Table{Name: hostsTable, Columns: []Column{hostColumn}}
 	var tables []*Table
 	for _, group := range root.Fields {
-		if group.Name != facts.ProvenanceName && !root.Redundant(group.Name, nil) {
+		if group.Name == detailsTable {
+			tables = append(tables, declareDetails())
+		} else if group.Name != facts.ProvenanceName {
 			tables = append(tables, hosts.add(group, factpath.Of(group.Name))...)
 		}
 	}
