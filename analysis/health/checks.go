@@ -82,6 +82,7 @@ const (
 	resetGPU      = "drain, and reset the GPU"
 	replaceGPU    = "drain, run NVIDIA's field diagnostic, and replace the GPU"
 	powerCycleGPU = "drain and power-cycle; if it recurs, reseat or replace the GPU"
+	assembleArray = "assemble it, or wipe what is left of it"
 	checkCable    = "clean or replace the cable"
 )
 
@@ -238,6 +239,11 @@ func serverChecks() []*Check {
 	}, {
 		Name: "memory-missing", Reads: []string{"memory.system.total_bytes"}, Worst: Warning, judge: judgeMemorySize, compare: compareMemorySize,
 		Rule: "Less memory than peers have or than before, by over 1.5% and 1 GiB.", Action: "look for a disabled module in the BMC's log",
+	}, {
+		Name: "raid-missing", Reads: under("raid.*", "members"), Worst: Critical, judge: judgeMissingArrays, compare: compareArrayCount,
+		followsOnHost: []string{"raid-missing"},
+		Rule:          "Fewer arrays than before. Fewer than peers have only warns, as does a partition with the superblock of an array that is not running.",
+		Action:        "drain, check the disks, and assemble the array",
 	}, {
 		Name: "raid-degraded", Reads: under("raid.*", "state degraded members"), Worst: Critical, judge: judgeDegradedArrays,
 		Rule:   "An array has failed, or lacks a device that is not being rebuilt. One that is not assembled, or has used a spare, only warns.",

@@ -23,6 +23,7 @@ const (
 	nvswitch = "/sys/bus/pci/devices/0000:05:00.0"
 	port     = "/sys/class/infiniband/mlx5_1/ports/1"
 	md0      = "/sys/block/md0/md"
+	noArray  = "/sys/block/md0 gone"
 	edac     = "/sys/devices/system/edac/mc/mc0"
 	rebooted = "/proc/sys/kernel/random/boot_id = 11111111-96f4-4d27-8b6e-1f07d4c90000"
 	lost     = "3:nvmlDeviceGetHandleByIndex_v2=15"
@@ -106,6 +107,7 @@ var faults = []struct {
 
 	{"critical memory-errors [P1-DIMMA1] 1 uncorrected", plant{edac + "/[[ue_count dimm0/dimm_ue_count]] = 1"}, plant{edac + "/[[ce_count dimm0/dimm_ce_count]] = 3"}, nil},
 	{"warning memory-missing [] 1952 GiB", plant{"-- /proc/meminfo --\nMemTotal: 2046358528 kB"}, plant{"-- /proc/meminfo --\nMemTotal: 2111370240 kB"}, nil},
+	{"critical raid-missing [] 0 arrays, where it had 1", plant{noArray}, plant{noArray, "/sys/block/md127/md/array_state = clean"}, healthy},
 	{"critical raid-degraded [md0] 1 of 2 devices; sdc has failed", plant{md0 + "/[[degraded dev-sdc/state]] = [[1 faulty]]"}, plant{md0 + "/dev-sdd/state = spare"}, nil},
 	{"warning raid-rebuilding [md0] 1 of 2", plant{md0 + "/[[degraded dev-sdc/state dev-sdc/slot sync_action]] = [[1 spare 1 recover]]"}, plant{md0 + "/sync_action = check"}, nil},
 	{"warning bond-degraded [bond0] 1 of 2 links work; not eno2", plant{"/sys/class/net/eno2/operstate = down"}, plant{"/sys/class/net/eno3/[[ifindex operstate]] = [[12 down]]"}, nil},

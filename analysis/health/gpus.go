@@ -111,7 +111,7 @@ func judgeMissingGPUs(e *exam) {
 	if before := ofModel(e.before); len(before) >= len(ever) {
 		ever = before
 	}
-	count := measure{key: "count", reading: listing(now), before: listing(ever)}
+	count := measure{key: "count", reading: e.listing(now), before: e.listing(ever)}
 	// A guest can be given a part of a baseboard.
 	if e.anyGPU(drivesNVSwitches) && e.virtualization.Hypervisor == "" {
 		count.built = gpusOnBaseboard
@@ -217,7 +217,7 @@ func judgeSlowdown(e *exam, about part, gpu facts.GPU) {
 func gpuSetting(read func(facts.GPU) (setting string, harmless bool)) func(*exam) {
 	readingOf := func(gpu facts.GPU) reading {
 		setting, harmless := read(gpu)
-		return reading{oneIf(harmless), setting}
+		return reading{number: oneIf(harmless), text: setting}
 	}
 	return eachGPU(func(e *exam, about part, gpu facts.GPU) {
 		if now := readingOf(gpu); now.text != "" {

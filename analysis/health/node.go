@@ -26,6 +26,7 @@ type node struct {
 	virtualization facts.Virtualization
 	interfaces     facts.Interfaces
 	raid           map[string]facts.RAIDArray
+	partitions     map[string]facts.Partition
 	mounts         facts.Mounts
 	pci            facts.PCI
 	rdma           map[string]facts.RDMADevice
@@ -61,6 +62,7 @@ func readNode(snap *snapshot.Snapshot) *node {
 	read(&n.virtualization, "virtualization")
 	read(&n.interfaces, "networking", "interfaces")
 	read(&n.raid, "raid")
+	read(&n.partitions, "partitions")
 	read(&n.mounts, "mounts")
 	read(&n.pci, "pci")
 	read(&n.rdma, "rdma")

@@ -26,7 +26,7 @@ func judgeNVSwitches(e *exam) {
 		}
 	}
 	if !e.blind {
-		e.measure(measure{reading: listing(now), before: listing(switches(e.before))})
+		e.measure(measure{reading: e.listing(now), before: e.listing(switches(e.before))})
 	}
 }
 

@@ -32,6 +32,8 @@ type measure struct {
 type reading struct {
 	number float64
 	text   string
+	// spread is the number of NUMA nodes that some devices are on, if each has as many.
+	spread int
 }
 
 // norm is what the peers have.
@@ -43,10 +45,12 @@ type norm struct {
 	most, some reading
 	// commonest is, of several that are as common, the best.
 	commonest reading
+	// above remembers the answers of from.
+	above map[float64]norm
 }
 
 func normOf(votes map[reading]int) norm {
-	n, total := norm{votes: votes}, 0
+	n, total := norm{votes: votes, above: map[float64]norm{}}, 0
 	for _, count := range votes {
 		total += count
 	}
@@ -68,6 +72,16 @@ func normOf(votes map[reading]int) norm {
 		better += votes[r]
 	}
 	return n
+}
+
+// from returns the norm of those who have at least this number.
+func (n norm) from(least float64) norm {
+	if _, known := n.above[least]; !known {
+		votes := maps.Clone(n.votes)
+		maps.DeleteFunc(votes, func(r reading, _ int) bool { return r.number < least })
+		n.above[least] = normOf(votes)
+	}
+	return n.above[least]
 }
 
 // shortfall is what a measure was expected to reach.
@@ -100,13 +114,25 @@ func (m measure) below(n norm) (shortfall, bool) {
 // askHowBuilt is the action where a host may never have had what it lacks.
 const askHowBuilt = "see whether it was built so; if it was, set rivet_peers"
 
-// listing is the reading of a set of devices.
-func listing(addresses []string) reading {
-	return reading{float64(len(addresses)), strings.Join(slices.Sorted(slices.Values(addresses)), " ")}
+// listing is the reading of a set of PCI devices.
+func (n *node) listing(addresses []string) reading {
+	r := reading{number: float64(len(addresses)), text: strings.Join(slices.Sorted(slices.Values(addresses)), " ")}
+	onNode := map[uint64]int{}
+	for _, address := range addresses {
+		if node := n.pci[address].NUMANode; node != nil {
+			onNode[*node]++
+		}
+	}
+	if counts := slices.Collect(maps.Values(onNode)); len(counts) > 0 && slices.Min(counts)*len(counts) == len(addresses) {
+		r.spread = len(counts)
+	}
+	return r
 }
 
 // compareCount names the devices that are gone, unless the others have moved too.
 func compareCount(v verdicts, m measure, usual norm, noun, partName string) {
+	// One model of server is sold in several builds, and the smaller ones must not hide a loss in a larger one.
+	usual = usual.from(m.number)
 	short, isShort := m.below(usual)
 	if !isShort || m.number == 0 && !short.sure {
 		return
@@ -115,9 +141,15 @@ func compareCount(v verdicts, m measure, usual norm, noun, partName string) {
 	if m.before.number == short.want.number {
 		short.want = m.before
 	}
-	// One model of server is sold in several builds. Faults do not take the same several devices from several hosts.
-	if m.number >= max(m.before.number, m.built) && (m.number == 0 || lacks > 1 && usual.votes[m.reading] > 1) {
-		short.sure = false
+	if m.number >= max(m.before.number, m.built) {
+		// Faults do not take the same several devices from several hosts.
+		shared := lacks > 1 && usual.votes[m.reading] > 1
+		// A card, a riser or a switch that fails takes devices from one NUMA node, and not half of those on each.
+		halved := m.spread > 1 && m.spread == short.want.spread && m.number <= lacks
+		if shared && halved {
+			return
+		}
+		short.sure = short.sure && m.number > 0 && !shared && !halved
 	}
 	var gone []part
 	for address := range strings.FieldsSeq(cmp.Or(short.want.text, usual.some.text)) {

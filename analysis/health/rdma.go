@@ -54,7 +54,7 @@ func judgeMissingAdapters(e *exam) {
 				addresses = append(addresses, adapter.PCI)
 			}
 		}
-		return listing(addresses)
+		return n.listing(addresses)
 	}
 	if !e.blind {
 		e.measure(measure{reading: adapters(e.node), before: adapters(e.before)})
@@ -73,7 +73,7 @@ func judgePortState(e *exam, p port) {
 	if p.PhysicalState != "" && p.PhysicalState != "link_up" {
 		state += " (" + words(p.PhysicalState) + ")"
 	}
-	e.measure(measure{key: p.key, about: p.about, reading: reading{oneIf(isUp(p.RDMAPort)), state}, before: reading{number: oneIf(isUp(p.before))}})
+	e.measure(measure{key: p.key, about: p.about, reading: reading{number: oneIf(isUp(p.RDMAPort)), text: state}, before: reading{number: oneIf(isUp(p.before))}})
 }
 
 func comparePortState(v verdicts, m measure, usual norm) {

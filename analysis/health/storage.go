@@ -29,6 +29,42 @@ func soundDevices(array facts.RAIDArray) (sound, of uint64) {
 	return of - min(of, orZero(array.Degraded)), of
 }
 
+// strayMembers lists the partitions that hold a part of an array of which the kernel has no part. Their UUID is the array's.
+func (n *node) strayMembers() (stray []string) {
+	assembled := map[string]bool{"": true}
+	for _, array := range n.raid {
+		for member := range array.Members {
+			assembled[n.partitions["/dev/"+member].UUID] = true
+		}
+	}
+	for device, partition := range inOrder(n.partitions) {
+		if partition.Filesystem == "linux_raid_member" && !assembled[partition.UUID] {
+			stray = append(stray, device)
+		}
+	}
+	return stray
+}
+
+// judgeMissingArrays counts them, since a reboot can turn md0 into md127.
+func judgeMissingArrays(e *exam) {
+	if e.blind {
+		return
+	}
+	if stray := e.strayMembers(); stray != nil {
+		e.warn(part{name: strings.Join(stray, ", ")}, "part of an array that is not running").Action = assembleArray
+	}
+	e.measure(measure{reading: reading{number: float64(len(e.raid))}, before: reading{number: float64(len(e.before.raid))}})
+}
+
+// compareArrayCount only warns for what peers have, since arrays are made for a host's role.
+func compareArrayCount(v verdicts, m measure, usual norm) {
+	if arrays := counted(uint64(m.number), "array"); m.number < m.before.number {
+		v.critical(part{}, "%s, where it had %g", arrays, m.before.number)
+	} else if m.number < usual.most.number {
+		v.warn(part{}, "%s, where peers have %g", arrays, usual.most.number).Action = askHowBuilt
+	}
+}
+
 func judgeDegradedArrays(e *exam) {
 	for name, array := range inOrder(e.raid) {
 		about, faulty := part{name: name}, strings.Join(membersThatAre("faulty", array), ", ")
@@ -37,7 +73,7 @@ func judgeDegradedArrays(e *exam) {
 		case array.State == "broken":
 			e.critical(about, "the array has failed").Action = "replace the disks, and restore from a backup"
 		case array.State == "inactive":
-			e.warn(about, "the array is not assembled").Action = "assemble it, or wipe what is left of it"
+			e.warn(about, "the array is not assembled").Action = assembleArray
 		case degraded && !isRebuilding(array) && faulty != "":
 			e.critical(about, "%d of %d devices; %s has failed", sound, of, faulty)
 		case degraded && !isRebuilding(array):

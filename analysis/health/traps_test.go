@@ -18,7 +18,10 @@ const (
 	onBond     = port + "/gid_attrs/ndevs/0 = bond0"
 	lastGone   = "/sys/bus/pci/devices/0000:db:00.0 gone"
 	halfGone   = "/sys/bus/pci/devices/0000:[[9a ab ba db]]:00.0 gone"
+	halfOfEach = halfGone + "\n/sys/bus/pci/devices/0000:[[3a 5d]]:00.0/numa_node = 1"
 	inSlots    = "/sys/bus/pci/drivers/nvidia-nvswitch gone"
+	mirrored   = "/sys/block/sd[[x y]]/size = 4096\n/sys/block/[[sdx/sdx1 sdy/sdy1]]/partition = 1\n/sys/block/[[sdx/sdx1 sdy/sdy1]]/dev = 65:[[113 129]]\n" +
+		"/run/udev/data/b65:[[113 129]] = \"E:ID_FS_TYPE=linux_raid_member\\nE:ID_FS_UUID=0c3f6a1e-77d2-4b09-a5c4-91e8d20b6f35\\n\""
 	justBooted = "/proc/uptime = 90.00 90.00"
 	noDevice   = "/sys/bus/pci/devices/0000:[[18 2a 3a 5d 9a ab ba db]]:00.0 gone"
 )
@@ -91,6 +94,9 @@ func TestWhatDrainsAndWhatDoesNot(t *testing.T) {
 		"a power limit that all have":        {host: plant{"power_limit=500"}, peers: plant{"power_limit=500"}},
 		"persistence off on all":             {host: plant{"persistence=0"}, peers: plant{"persistence=0"}},
 		"new corrected errors":               {host: plant{edac + "/[[ce_count dimm0/dimm_ce_count]] = 3"}, before: healthy, want: "warning memory-errors [P1-DIMMA1] 3 new"},
+		"an array that peers have":           {host: plant{noArray}, want: "warning raid-missing [] 0 arrays, where peers have 1"},
+		"an array that did not start":        {host: plant{noArray, mirrored}, want: "warning raid-missing [/dev/sdx1, /dev/sdy1] part of an array"},
+		"a member that was thrown out":       {host: plant{mirrored, md0 + "/dev-sdx1/state = in_sync"}, alone: true},
 		"a bond with no link":                {host: plant{"/sys/class/net/eno[[1 2]]/operstate = down"}, want: "critical bond-degraded"},
 		"a bond whose leg was pulled out":    {host: plant{"/sys/class/net/eno2 gone"}, want: "warning bond-degraded [bond0] 1 member, where peers have 2"},
 		"a bond of one, and no peers":        {host: plant{"/sys/class/net/eno2 gone"}, alone: true, want: "warning bond-degraded [bond0] only one member"},
@@ -146,6 +152,10 @@ func TestAFaultOnMuchOfASmallFleetIsNoAllClear(t *testing.T) {
 		// Two hosts that lack the same four cards were built so.
 		{plant{inSlots, "count=4", halfGone}, 2, 6, "warning gpu-missing"},
 		{plant{inSlots, "count=4", halfGone}, 1, 3, "critical gpu-missing"},
+		// That may be a dead switch, but none takes two cards from each socket.
+		{plant{inSlots, "count=4", halfOfEach}, 1, 3, "warning gpu-missing"},
+		{plant{inSlots, "count=4", halfOfEach}, 2, 6, ""},
+		{plant{"count=4", halfOfEach}, 2, 6, "critical gpu-missing"},
 	} {
 		l := newLab(t, standIn)
 		for len(l.now) < c.faulty {
@@ -157,6 +167,20 @@ func TestAFaultOnMuchOfASmallFleetIsNoAllClear(t *testing.T) {
 		if got := verdicts(l.result()); !matches(got[nodeName(1)], c.want) || got[nodeName(c.of)] != "" {
 			t.Errorf("%v on %d of %d: got %v, want %s", c.fault, c.faulty, c.of, got, c.want)
 		}
+	}
+}
+
+func TestSmallerBuildsHideNoLostGPU(t *testing.T) {
+	l := newLab(t, nvml.NewStandIn(t))
+	lost := l.add(plant{inSlots, "count=7", lastGone}, nil)
+	for len(l.now) < 3 {
+		l.add(plant{inSlots}, nil)
+	}
+	for len(l.now) < 13 {
+		l.add(plant{inSlots, "count=4", halfGone}, nil)
+	}
+	if got := verdicts(l.result()); len(got) != 1 || got[lost] != "critical gpu-missing [GPU 0000:db:00.0] 7 GPUs, where peers have 8" {
+		t.Errorf("got %v", got)
 	}
 }
 
