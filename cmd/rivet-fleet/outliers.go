@@ -36,8 +36,8 @@ volatile values are never compared, so a healthy fleet prints nothing.
 Peers are hosts of one hardware model, unless --by or --by-group says otherwise.
 With --inventory, hosts that share a value of the variable rivet_peers are peers.
 
-The exit code is 0 with no findings, 1 with some, and 3 if a host is unknown or
-out of date, or if no two hosts are peers.`,
+The exit code is 0 if every host was compared and none differs, 1 with findings,
+and 3 if a host is unknown or out of date. A host with no peer turns 0 into 3.`,
 		Example: `  rivet-fleet outliers
   rivet-fleet outliers --by role,dmi.product.name
   rivet-fleet outliers --inventory inventory.yaml --by-group --format json`,
@@ -79,17 +79,20 @@ func (c *outliersCommand) run(ctx context.Context, con *console) error {
 		return err
 	}
 	con.reportFreshness(freshness)
-	con.warnHosts(result.Ungrouped, "not compared, for lack of a fact that --by names")
-	con.warnHosts(result.Alone, "not compared, for lack of a peer")
 	for _, warning := range outOfReachWarning(result.OutOfReach) {
 		con.warn(warning)
 	}
-	incomplete := con.reportUnknown(result.Unknown)
+	incomplete, found := con.reportUnknown(result.Unknown), len(result.Findings) > 0
 	if result.Compared == 0 && !incomplete {
 		con.labelled(yellow, "unknown:", "nothing was compared: no two hosts are peers")
-		con.hint("name peers with --by, --by-group or " + peers.Variable)
 	}
-	return outcome(len(result.Findings) > 0, incomplete || result.Compared == 0)
+	con.warnHosts(result.Ungrouped, "not compared, for lack of a fact that --by names")
+	con.warnHosts(result.Alone, "not compared, for lack of a peer")
+	passedOver := !found && (result.Compared == 0 && !incomplete || len(result.Ungrouped)+len(result.Alone) > 0)
+	if passedOver {
+		con.hint("name peers with --by, --by-group or " + peers.Variable + ", or leave a host out with -W 'host!=NAME'")
+	}
+	return outcome(found, incomplete || passedOver)
 }
 
 func (c *outliersCommand) columns() []output.Column[outliers.Finding] {

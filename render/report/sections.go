@@ -169,7 +169,7 @@ func outlierSection(result outliers.Result) section {
 	s.omitOutOfReach(result.OutOfReach)
 	s.Summary = fmt.Sprintf("%s compared with peers; outliers on %s; %s with no clear majority.",
 		hostCount(result.Compared), s.markedHosts(), english.Plural(len(splits), "fact", ""))
-	s.Incomplete = result.Compared == 0
+	s.Incomplete = result.Compared == 0 || len(result.Alone)+len(result.Ungrouped) > 0
 	s.sumUpUnknown()
 	return s
 }
