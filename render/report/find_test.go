@@ -39,7 +39,7 @@ var (
 )
 
 // awkwardFleet has every package manager, stable and released snapshots, gaps, and hosts of which nothing is known.
-func awkwardFleet(t *testing.T) (*store.Fleet, []*inventory.Host) {
+func awkwardFleet(t testing.TB) (*store.Fleet, []*inventory.Host) {
 	plan := synthetic.Fleet{Web: 4 * len(versions), Database: 2, GPU: 4, ARM: 2, Cloud: 2, Plant: func(h *synthetic.Host) {
 		h.Stable = h.Number%4 == 2
 		if h.Role != synthetic.Web {
@@ -194,6 +194,39 @@ func TestPageAnswersAsFindAndCountDo(t *testing.T) {
 	}
 }
 
+// FuzzFilter holds that the page never throws at a filter, reads none that find cannot, and is never sure of another answer.
+func FuzzFilter(f *testing.F) {
+	for _, text := range everydayFilters {
+		f.Add(text)
+	}
+	fleet, listed := awkwardFleet(f)
+	hosts, _, err := store.Scan(f.Context(), fleet, func(host *store.Host) *store.Host { return host })
+	must(f, err)
+	b := openTab(f, save(f, render(f, fleet, report.Options{Inventory: listed})))
+	b.want(shown, fmt.Sprint(len(hosts)))
+	f.Fuzz(func(t *testing.T, text string) {
+		text = string([]rune(text)) // A field holds no broken UTF-8.
+		var answers []answer
+		newTab(b.ctx, t).call(askPage, []string{text}, &answers)
+		got := answers[0]
+		where, err := filter.ParseSelect(text)
+		if err != nil {
+			where, err = filter.ParseSelect(got.Text)
+		}
+		if err != nil {
+			if strings.Trim(got.Hosts, "?u") != "" {
+				t.Fatalf("the page answers %q, which find refuses: %v", text, err)
+			}
+			return
+		}
+		for i, host := range hosts {
+			if want := where.Eval(host); got.Hosts[i] != '?' && got.Hosts[i] != want.Truth.String()[0] {
+				t.Fatalf("%q on %s: the page says %c, and find %s %s", text, host.Name, got.Hosts[i], want.Truth, want.Reason)
+			}
+		}
+	})
+}
+
 // findHosts answers the arguments of a find command.
 func findHosts(t testing.TB, fleet *store.Fleet, arguments []string, want ...string) {
 	t.Helper()
@@ -221,7 +254,9 @@ func (b tab) call(function string, argument, result any) {
 	b.t.Helper()
 	encoded, err := json.Marshal(argument)
 	must(b.t, err)
-	b.eval(fmt.Sprintf("(window.called = null, setTimeout(() => %s(%s).then(value => { window.called = JSON.stringify(value) })))", function, encoded))
+	b.eval(fmt.Sprintf("(window.called = null, setTimeout(() => %s(%s).then(JSON.stringify, String).then(text => { window.called = text })))", function, encoded))
 	b.wantValue("window.called !== null", "true")
-	must(b.t, json.Unmarshal([]byte(b.eval("window.called")), result))
+	if text := b.eval("window.called"); json.Unmarshal([]byte(text), result) != nil {
+		b.t.Fatalf("%.200s gives %s", encoded, text)
+	}
 }
