@@ -96,7 +96,7 @@ func overview(b tab) {
 	b.want(".chart h3", "Distribution", "Kernel", "GPU model", "GPU driver", "Architecture", "Cloud region")
 	b.want("[data-facet=architecture] :is(.bar, .blank)", "x86_64107", "aarch6412", "Unknown2")
 	// A management controller's VGA chip is no GPU, and a host whose GPUs were not collected is not one without.
-	b.want("[data-facet=gpu] :is(.bar, .blank)", "NVIDIA H100 80GB HBM312", "NVIDIA 0x23301", "None106", "Unknown3")
+	b.want("[data-facet=gpu] :is(.bar, .blank)", "NVIDIA H100 80GB HBM312", "None106", "Unknown3")
 	b.wantCount(hostNames, 100)
 	b.click(".foot .action")
 	b.wantCount(hostNames, 121)

@@ -120,6 +120,14 @@ func (r *row) addGPUs(answer snapshot.Answer) {
 	if r.GPUsUnknown = answer.Unknown; answer.Unknown == "" {
 		r.GPUModel, r.GPUDriver = values{}, values{}
 	}
+	// Only its driver tells a GPU's model, so one that does not answer takes that of a GPU with its ids.
+	idOf := func(gpu snapshot.Fact) [2]string {
+		return [2]string{gpu.Value.Field("vendor_id").Str, gpu.Value.Field("device_id").Str}
+	}
+	models := map[[2]string]string{}
+	for _, gpu := range answer.Facts {
+		models[idOf(gpu)] = cmp.Or(models[idOf(gpu)], gpu.Value.Field("model").Text())
+	}
 	for _, gpu := range answer.Facts {
 		field := func(key string) string { return gpu.Value.Field(key).Text() }
 		if field("model") == "" && !makesGPUs(field("vendor_id")) {
@@ -129,7 +137,7 @@ func (r *row) addGPUs(answer snapshot.Answer) {
 		if field("state") == facts.GPULost {
 			r.LostGPUs++
 		}
-		r.GPUModel = r.GPUModel.with(cmp.Or(field("model"), cmp.Or(field("vendor"), field("vendor_id"))+" "+field("device_id")))
+		r.GPUModel = r.GPUModel.with(cmp.Or(field("model"), models[idOf(gpu)], cmp.Or(field("vendor"), field("vendor_id"))+" "+field("device_id")))
 		r.GPUDriver = r.GPUDriver.with(cmp.Or(field("driver_version"), field("driver"), "no driver"))
 	}
 }

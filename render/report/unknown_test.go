@@ -38,7 +38,7 @@ func TestWhatWasNotComparedIsNamed(t *testing.T) {
 		}
 	}}
 	b := openTab(t, save(t, render(t, openFleet(t, writeFleet(t, after)), report.Options{Since: openFleet(t, writeFleet(t, before))})))
-	b.wantValue(`document.querySelector('td.gpus span')?.textContent.split(':')[0]`, "8 (1 lost)")
+	b.wantValue(`document.querySelector('td.gpus span')?.textContent.split(' × ')[0]`, "8 (1 lost)")
 	for _, view := range []string{"health", "outliers"} {
 		b.click("nav [href$=" + view + "]")
 		b.wantCount("table."+view, 1)
@@ -48,4 +48,22 @@ func TestWhatWasNotComparedIsNamed(t *testing.T) {
 	b.click("nav [href$=changes]")
 	b.wantValue(`/ 3 of 4 hosts compared/.test(document.querySelector('.toolbar .note')?.textContent)`, "true")
 	b.wantValue(`/^Not compared \(.*sudo.*\): .*dmi.product.serial_number/.test(document.querySelector('.omissions')?.textContent)`, "true")
+}
+
+func TestTheReadingsOfAGPUThatDoesNotAnswerAreUnknown(t *testing.T) {
+	fleet := synthetic.Fleet{GPU: 2, Plant: func(h *synthetic.Host) {
+		if h.Number == 1 {
+			h.DropGPU(0)
+		}
+	}}
+	b := openTab(t, save(t, render(t, openFleet(t, writeFleet(t, fleet)), report.Options{})))
+	b.wantCount("td.gpus span", 2)
+	b.wantValue("new Set(report.hosts.flatMap(host => host.gpu)).size", "1")
+	b.eval("location.hash = 'host=gpu-001'")
+	b.wantCount(`#gpus tbody tr:first-child .unknown[title="the GPU is lost"]`, 7)
+	b.wantCount("#gpus .unknown", 7)
+	b.eval("location.hash = 'host=gpu-001&with=gpu-002'")
+	b.wantCount("table.differences", 1)
+	b.search("gpus architecture")
+	b.want(".differences .value", "unknown: the GPU is lost", "Hopper")
 }

@@ -35,9 +35,8 @@ async function compareView(...names) {
   const isOwn = ({ sides }) => sides.some(({ declared, label }) => declared?.volatile || declared?.identity || label.transient);
   const cell = ({ sides }, side) => {
     if (sides[side]) return factCell(sides[side]);
-    const { path } = sides[1 - side];
-    const { unknown, unsure } = lookUpFromTop(roots[side].find(root => keyOf(root) === path[0].key), path, hosts[side].record);
-    return h('span.note', null, unknown || unsure ? `unknown: ${unknown || 'it may have been left out as transient'}` : 'absent');
+    const reason = whyUnread(roots[side], sides[1 - side].path, hosts[side].record);
+    return h('span.note', null, reason ? `unknown: ${reason}` : 'absent');
   };
   const table = pagedTable('table.findings.differences', [heading('Fact'), names.map(name => h('th', { scope: 'col' }, hostLink(name)))],
     pair => h('tr', null, h('td.path', null, clipped(pair.path)), names.map((name, side) => h('td.value', { 'data-label': name }, cell(pair, side)))), 'No such fact differs.');

@@ -8,6 +8,7 @@ async function hostView(name) {
   if (!host) return h('p.empty', null, `This report has no host named ${name}.`);
   const roots = await loadRoots(host);
   const record = { origins: [], gaps: [], uncollected: {}, ...host.record };
+  const unread = path => whyUnread(roots, path, host.record);
   const [health, ...otherFindings] = await Promise.all(report.sections.map(section => hostFindings(host, section)));
   return [
     h('div.lead', null,
@@ -16,8 +17,8 @@ async function hostView(name) {
     host.trouble?.map((text, i) => h('p.alert', null, !i && host.failed && `The attempt at ${timestamp(host.failed)} failed: `, clipped(text))),
     summary(host),
     health,
-    gpusCard(roots),
-    portsCard(roots),
+    gpusCard(roots, unread),
+    portsCard(roots, unread),
     otherFindings,
     gapsCard(record),
     originsCard(record.origins),
