@@ -37,7 +37,7 @@ func Read(ctx context.Context, h *host.Host, mode wire.CloudMode, metadataURL st
 	if found.Provider == cached.Provider {
 		fill(&found.Attributes, cached.Attributes)
 	}
-	if err != nil && reader(found.Provider) != nil {
+	if err != nil && readers[found.Provider] != nil {
 		return found, fmt.Errorf("metadata service: %w", err)
 	}
 	if found.Attributes.InstanceID == "" {
@@ -52,7 +52,7 @@ func askEach(ctx context.Context, dial host.DialFunc, address string, candidates
 	ctx, cancel := context.WithTimeout(ctx, totalTimeout)
 	defer cancel()
 	for i, provider := range candidates {
-		read := reader(provider)
+		read := readers[provider]
 		if read == nil || dial == nil || slices.Contains(candidates[:i], provider) {
 			continue
 		}

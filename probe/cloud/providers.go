@@ -18,18 +18,10 @@ const (
 	gcp   = "gcp"
 )
 
-// reader returns the way to ask a provider's service, or nil. Each asks for a fixed list of paths, none of which leads
+// readers has the way to ask each provider's service. Each asks for a fixed list of paths, none of which leads
 // to credentials or user data. An instance id proves the provider; an error beside one means that the rest is incomplete.
-func reader(provider string) func(service, context.Context) (facts.CloudAttributes, error) {
-	switch provider {
-	case aws:
-		return service.readAWS
-	case azure:
-		return service.readAzure
-	case gcp:
-		return service.readGCP
-	}
-	return nil
+var readers = map[string]func(service, context.Context) (facts.CloudAttributes, error){
+	aws: service.readAWS, azure: service.readAzure, gcp: service.readGCP,
 }
 
 // readAWS speaks IMDSv2 only. Other clouds imitate meta-data/, so the identity document is the proof.

@@ -65,10 +65,7 @@ func (s service) ask(ctx context.Context, method, path, header string) (reply, e
 	if err == nil && r.status != 200 {
 		err = statusError(r.status)
 	}
-	if err != nil {
-		return reply{}, err
-	}
-	return r, nil
+	return r, err
 }
 
 func (s service) exchange(ctx context.Context, method, path, header string) (reply, error) {

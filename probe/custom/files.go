@@ -128,7 +128,7 @@ func (s *Set) loadFile(f *file) error {
 
 // isData sees through a stray run bit: copies from Windows and from FAT volumes have it on everything.
 func (s *Set) isData(f *file, content []byte) bool {
-	if isProgram(content) {
+	if isScript(content) || isBinary(content) {
 		return false
 	}
 	_, err := s.decoder.decode(content)
@@ -168,9 +168,8 @@ func (s *Set) read(f *file) ([]byte, error) {
 	return io.ReadAll(io.LimitReader(opened, facts.MaxSnapshotBytes+1))
 }
 
-func isProgram(content []byte) bool { return isScript(content) || isBinary(content) }
-func isScript(content []byte) bool  { return bytes.HasPrefix(content, []byte("#!")) }
-func isBinary(content []byte) bool  { return bytes.HasPrefix(content, []byte("\x7fELF")) }
+func isScript(content []byte) bool { return bytes.HasPrefix(content, []byte("#!")) }
+func isBinary(content []byte) bool { return bytes.HasPrefix(content, []byte("\x7fELF")) }
 
 // checkScript names the mistakes that the kernel would report as a missing file or a bad format.
 func checkScript(content []byte, runBit bool) error {

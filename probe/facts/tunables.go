@@ -25,11 +25,6 @@ func (Sysctl) transientDoc() string {
 	return "Limits that the kernel works out anew at each boot from its free memory, such as fs.file-max, kernel.threads-max and net.ipv4.tcp_mem."
 }
 
-// TransientInterface reports whether a network interface of this name comes and goes.
-func TransientInterface(name string) bool {
-	return Interfaces(nil).transient(name, func(string) string { return "" })
-}
-
 // Modules holds the loaded kernel modules by name.
 type Modules map[string]Module
 

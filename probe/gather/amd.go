@@ -30,7 +30,7 @@ func addAMD(s *survey, gpus facts.GPUs) {
 		switch gpu := gpus[address]; {
 		case gpu.State == facts.GPULost:
 		case isSuspended(s.host, pciDevices+address):
-			s.amdGaps(suspended, address)
+			s.gapEach(suspended, []string{address}, amdFacts...)
 		default:
 			waiting[address] = true
 			go func() {
@@ -51,16 +51,10 @@ func addAMD(s *survey, gpus facts.GPUs) {
 			}
 		case <-deadline:
 			for address := range waiting {
-				s.amdGaps(errTimedOut.Error(), address)
+				s.gapEach(errTimedOut.Error(), []string{address}, amdFacts...)
 			}
 			return
 		}
-	}
-}
-
-func (s *survey) amdGaps(why, address string) {
-	for _, key := range amdFacts {
-		s.gap(why, address, key)
 	}
 }
 

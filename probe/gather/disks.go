@@ -75,7 +75,7 @@ func (s *survey) virtualDisks() map[string]facts.VirtualDisk {
 	s.ok(err, key)
 	disks := map[string]facts.VirtualDisk{}
 	for _, name := range names {
-		if isDisk(s.host, blockDir, name) {
+		if isDisk(s.host, name) {
 			continue
 		}
 		device := blockDevice{name: asText(name), dir: blockDir + name + "/"}
@@ -148,8 +148,7 @@ type blockDevice struct {
 
 func newBlockDevice(h *host.Host, parent, name string) blockDevice {
 	dir := parent + name + "/"
-	number, _ := h.Value(dir + "dev")
-	return blockDevice{name: asText(name), dir: dir, number: number}
+	return blockDevice{name: asText(name), dir: dir, number: h.First(dir + "dev")}
 }
 
 // devicePath undoes the kernel's spelling of a slash, as in cciss!c0d0.
@@ -161,23 +160,21 @@ func listDisks(h *host.Host, blockNames func() ([]string, error)) ([]blockDevice
 	names, err := blockNames()
 	var disks []blockDevice
 	for _, name := range names {
-		if isDisk(h, blockDir, name) {
+		if isDisk(h, name) {
 			disks = append(disks, newBlockDevice(h, blockDir, name))
 		}
 	}
 	return disks, err
 }
 
-func isDisk(h *host.Host, parent, name string) bool {
+func isDisk(h *host.Host, name string) bool {
 	switch stem := strings.TrimRight(name, "0123456789"); {
 	case stem == "loop" || stem == "ram" || stem == "zram" || stem == "dm-":
 		return false
 	case strings.HasPrefix(stem, "nvme") && strings.Contains(stem, "c"): // one path to a disk, such as nvme0c1n1
 		return false
 	case stem == "nbd": // the module makes sixteen, whether or not any is connected
-		size, _ := h.Value(parent + name + "/size")
-		return size != "0"
+		return h.First(blockDir+name+"/size") != "0"
 	}
-	hidden, _ := h.Value(parent + name + "/hidden")
-	return hidden != "1"
+	return h.First(blockDir+name+"/hidden") != "1"
 }

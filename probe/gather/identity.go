@@ -4,7 +4,6 @@ import (
 	"context"
 	"crypto/sha256"
 	"encoding/hex"
-	"strconv"
 	"strings"
 
 	"github.com/rivet-fleet/rivet-fleet/probe/facts"
@@ -18,25 +17,18 @@ func collectIdentity(_ context.Context, s *survey) (facts.Identity, error) {
 	identity := facts.Identity{MachineID: machineID}
 	if user := s.host.User; user != nil {
 		identity.UID, identity.GID, identity.Privileged = &user.UID, &user.GID, new(user.UID == 0)
-		if passwd, err := s.host.ReadFile("/etc/passwd"); s.ok(err, "user") {
-			identity.User = accountName(string(passwd), user.UID)
-		}
-		if group, err := s.host.ReadFile("/etc/group"); s.ok(err, "group") {
-			identity.Group = accountName(string(group), user.GID)
-		}
+		identity.User, identity.Group = s.accountName("/etc/passwd", user.UID, "user"), s.accountName("/etc/group", user.GID, "group")
 	}
 	return identity, err
 }
 
 // accountName finds the first name for an id in a passwd or group file.
-func accountName(file string, id uint32) string {
-	wanted := strconv.FormatUint(uint64(id), 10) + ":"
-	for line := range strings.Lines(file) {
-		name, rest, _ := strings.Cut(line, ":")
-		_, rest, _ = strings.Cut(rest, ":")
-		// Lines that start with + or - refer to NIS.
-		if strings.HasPrefix(rest, wanted) && strings.IndexAny(name, "#+-") != 0 {
-			return name
+func (s *survey) accountName(file string, id uint32, key string) string {
+	text, err := s.host.Text(file)
+	s.ok(err, key)
+	for fields := range accountLines(text, 3) {
+		if found, ok := parseID(fields[2]); ok && found == id {
+			return fields[0]
 		}
 	}
 	return ""

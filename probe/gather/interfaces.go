@@ -49,26 +49,22 @@ func readLink(h *host.Host, name string) (link host.Link, failure error) {
 		n, _ := strconv.Atoi(read(file))
 		return n
 	}
-	link = host.Link{Name: name, MAC: read("address"), State: read("operstate"), Index: index("ifindex"), Master: index("master/ifindex")}
+	link = host.Link{Name: name, Loopback: name == "lo", MAC: read("address"), State: read("operstate"), Index: index("ifindex"), Master: index("master/ifindex")}
 	link.MTU, _ = strconv.ParseUint(read("mtu"), 10, 32)
-	link.Loopback = name == "lo"
-	switch kind := parseAssignments(read("uevent"))["DEVTYPE"]; kind {
-	case "wlan", "wwan": // physical
+	switch link.Kind = parseAssignments(read("uevent"))["DEVTYPE"]; link.Kind {
+	case "wlan", "wwan":
+		link.Kind = "" // physical
 	case "bond":
 		link.BondMode, _, _ = strings.Cut(read("bonding/mode"), " ")
 		if active := read("bonding/active_slave"); active != "" {
 			link.ActiveMember = index("lower_" + active + "/ifindex")
 		}
-		link.Kind = kind
 	case "vlan":
 		link.Parent = index("iflink")
 		// "bond0.100  VID: 100  REORDER_HDR: 1 ...", for root alone.
 		if words := strings.Fields(h.First("/proc/net/vlan/" + name)); len(words) > 2 {
 			link.VLANID = parseNumber(words[2])
 		}
-		link.Kind = kind
-	default:
-		link.Kind = kind
 	}
 	if link.Master != 0 {
 		link.PermanentMAC = read("bonding_slave/perm_hwaddr")

@@ -66,10 +66,8 @@ func (s *survey) addressesByIndex() map[int][]host.Address {
 		}
 		why = reason.Of(err)
 	}
-	s.gap(why, "interfaces", every, "bindings")
-	s.gap(why, "interfaces", every, "bindings6")
-	s.gap(why, "ip")
-	s.gap(why, "ip6")
+	s.gapEach(why, []string{"interfaces", every}, "bindings", "bindings6")
+	s.gapEach(why, nil, "ip", "ip6")
 	return nil
 }
 

@@ -33,8 +33,7 @@ func collectPartitions(_ context.Context, s *survey) (map[string]facts.Partition
 				UUID:        udev.filesystemUUID(),
 				Label:       cmp.Or(udev.decoded("ID_FS_LABEL_ENC"), udev["ID_FS_LABEL"]),
 			}
-			s.ok(err, path, "uuid")
-			s.ok(err, path, "label")
+			s.okEach(err, []string{path}, "uuid", "label")
 			if partition.Filesystem == "" {
 				s.ok(err, path, "filesystem")
 			}

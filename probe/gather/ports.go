@@ -144,12 +144,12 @@ func parseSocket(protocol, row string) (_ listener, state string) {
 func (s *survey) temporaryPorts() func(listener) bool {
 	const usualLowest = facts.LowestEphemeralPort
 	lowest, highest := usualLowest, 60999
-	if text, _ := s.host.Value("/proc/sys/net/ipv4/ip_local_port_range"); len(strings.Fields(text)) == 2 {
-		lowest, _ = strconv.Atoi(strings.Fields(text)[0])
-		highest, _ = strconv.Atoi(strings.Fields(text)[1])
+	if ends := numbered(strings.Fields(s.host.First("/proc/sys/net/ipv4/ip_local_port_range")), ""); len(ends) == 2 {
+		lowest, highest = ends[0], ends[1]
 	}
-	reserved, _ := s.host.ReadFile("/proc/sys/net/ipv4/ip_local_reserved_ports")
-	onlyOdd := lowest%2 == 0 && bindsOddPorts(s.host.Uname.Release)
+	reserved := parseList(s.host.First("/proc/sys/net/ipv4/ip_local_reserved_ports"))
+	// Linux 4.6 gives a TCP listener a port at an odd distance from the start of its range, and leaves the others to connections.
+	onlyOdd := lowest%2 == 0 && compareKernels(s.host.Uname.Release, "4.6") >= 0
 	return func(l listener) bool {
 		port := int(l.Address.Port())
 		switch l.key() {
@@ -163,28 +163,9 @@ func (s *survey) temporaryPorts() func(listener) bool {
 			return l.Address.Addr().IsLoopback() && !facts.IsServerPort(l.key())
 		}
 		serversChoice := l.protocol == "tcp" && onlyOdd && port%2 == 0
-		return port >= lowest && port <= highest && !serversChoice && !inRanges(string(reserved), port)
+		_, isReserved := slices.BinarySearch(reserved, port)
+		return port >= lowest && port <= highest && !serversChoice && !isReserved
 	}
-}
-
-// bindsOddPorts reports whether the kernel is 4.6 or later, which gives a TCP listener
-// a port at an odd distance from the start of its range, and leaves the others to connections.
-func bindsOddPorts(release string) bool {
-	first, rest, _ := strings.Cut(release, ".")
-	second, _, _ := strings.Cut(rest, ".")
-	major, _ := strconv.Atoi(first)
-	minor, _ := strconv.Atoi(second)
-	return major > 4 || major == 4 && minor >= 6
-}
-
-// inRanges reads a list such as 8080,9000-9100.
-func inRanges(list string, n int) bool {
-	return slices.ContainsFunc(strings.Split(strings.TrimSpace(list), ","), func(item string) bool {
-		from, to, _ := strings.Cut(item, "-")
-		first, _ := strconv.Atoi(from)
-		last, _ := strconv.Atoi(cmp.Or(to, from))
-		return first <= n && n <= last
-	})
 }
 
 // addProcesses searches the descriptors of each process in turn, until every socket is found.

@@ -24,13 +24,9 @@ func collectProcessors(_ context.Context, s *survey) (facts.Processors, error) {
 		Online:       online.list,
 		Cores:        len(s.distinct(online.ids, "cores", "thread_siblings", "thread_siblings_list", "core_cpus_list")),
 	}
-	for _, key := range []string{"models", "microcode", "flags", "vendor"} {
-		s.ok(infoErr, key)
-	}
+	s.okEach(infoErr, nil, "models", "microcode", "flags", "vendor")
 	s.addFeatures(&processors, content, online.ids)
-	for _, key := range []string{"online", "cores", "sockets"} {
-		s.ok(onlineErr, key)
-	}
+	s.okEach(onlineErr, nil, "online", "cores", "sockets")
 	if processors.Count == 0 {
 		s.ok(infoErr, "count")
 		s.ok(onlineErr, "count")
@@ -129,10 +125,7 @@ func readOnlineCPUs(h *host.Host) (onlineCPUs, error) {
 	}
 	names, err := h.List(cpuDir)
 	// A CPU that cannot be taken offline has no such file.
-	ids := slices.DeleteFunc(numbered(names, "cpu"), func(cpu int) bool {
-		state, _ := h.Value(cpuDir + "cpu" + strconv.Itoa(cpu) + "/online")
-		return state == "0"
-	})
+	ids := slices.DeleteFunc(numbered(names, "cpu"), func(cpu int) bool { return h.First(cpuDir+"cpu"+strconv.Itoa(cpu)+"/online") == "0" })
 	return onlineCPUs{ids: ids}, cmp.Or(err, listErr)
 }
 

@@ -33,8 +33,7 @@ func (s *survey) addRoutes(networking *facts.Networking, n network) {
 	}
 	// The kernel lists the IPv4 default routes first, and those of IPv6 last.
 	if best, found := defaultRoute(ipv6); len(ipv6) > maxRoutesRead {
-		s.gap(tooManyRoutes, "gateway6")
-		s.gap(tooManyRoutes, "ip6")
+		s.gapEach(tooManyRoutes, nil, "gateway6", "ip6")
 	} else if found {
 		networking.Gateway6, networking.IP6 = addressText(best.Gateway), n.source(best)
 	}
@@ -79,20 +78,14 @@ func (s *survey) routeTables(n network) (ipv4, ipv6 []route) {
 		}
 		if ipv4, err := named(s.host.Routes(false, maxRoutesRead)); err == nil {
 			ipv6, err := named(s.host.Routes(true, maxRoutesRead))
-			for _, key := range []string{"routes", "gateway6", "ip6"} {
-				s.ok(err, key)
-			}
+			s.okEach(err, nil, "routes", "gateway6", "ip6")
 			return ipv4, ipv6
 		}
 	}
 	table, err := s.host.Text("/proc/net/route")
-	for _, key := range []string{"primary", "routes", "gateway", "ip"} {
-		s.ok(err, key)
-	}
+	s.okEach(err, nil, "primary", "routes", "gateway", "ip")
 	if s.host.Exists("/proc/net/ipv6_route") {
-		for _, key := range []string{"routes", "gateway6", "ip6"} {
-			s.gap(filesOnly, key)
-		}
+		s.gapEach(filesOnly, nil, "routes", "gateway6", "ip6")
 	}
 	links := make(map[string]host.Link, len(n.links))
 	for _, link := range n.links {

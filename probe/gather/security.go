@@ -49,8 +49,7 @@ func (s *survey) selinuxTurnedOff() bool {
 	if strings.EqualFold(parseAssignments(string(config))["SELINUX"], "disabled") {
 		return true
 	}
-	arguments, _ := s.host.Value("/proc/cmdline")
-	return slices.Contains(strings.Fields(arguments), "selinux=0")
+	return slices.Contains(strings.Fields(s.host.First("/proc/cmdline")), "selinux=0")
 }
 
 // secureBoot reads an EFI variable: four bytes of attributes, then its one byte.

@@ -165,7 +165,5 @@ func percentUsed(used, available uint64) *uint64 {
 }
 
 func (s *survey) spaceGap(why, path string) {
-	for _, key := range []string{"size_bytes", "available_bytes", "used_bytes", "used_percent", "inodes_used_percent"} {
-		s.gap(why, path, key)
-	}
+	s.gapEach(why, []string{path}, "size_bytes", "available_bytes", "used_bytes", "used_percent", "inodes_used_percent")
 }

@@ -98,12 +98,11 @@ func sshdSettings(values map[string][]string) map[string]json.RawMessage {
 
 // dumpSSHD asks the server for its settings. It passes no -C, with which a Match on a group would ask a directory service.
 func (s *survey) dumpSSHD(ctx context.Context, config sshdConfig) (string, error) {
-	programs := []string{"/usr/sbin/sshd", "/usr/bin/sshd", "/run/current-system/sw/bin/sshd"}
-	program := slices.IndexFunc(programs, s.host.Exists)
+	program := s.host.Find("/usr/sbin/sshd", "/usr/bin/sshd", "/run/current-system/sw/bin/sshd")
 	switch {
 	case s.host.Run == nil:
 		return "", errors.New(noPrograms)
-	case program < 0:
+	case program == "":
 		return "", errors.New("sshd is not installed")
 	case config.err != nil:
 		return "", config.err
@@ -112,13 +111,13 @@ func (s *survey) dumpSSHD(ctx context.Context, config sshdConfig) (string, error
 	}
 	// -T loads the host keys, looks up an account, and needs a directory that only a running server has. -G does none of that.
 	flag := "-G"
-	if !s.sshdHasFlagG(programs[program]) {
+	if !s.sshdHasFlagG(program) {
 		if flag = "-T"; s.host.User == nil || s.host.User.UID != 0 {
 			return "", syscall.EACCES
 		}
 	}
 	dump, err := s.host.Run(ctx, child.Command{
-		Path: programs[program], Args: []string{flag}, Env: []string{"LC_ALL=C"}, Timeout: 5 * time.Second, MaxOutput: 256 << 10,
+		Path: program, Args: []string{flag}, Env: []string{"LC_ALL=C"}, Timeout: 5 * time.Second, MaxOutput: 256 << 10,
 	})
 	if err != nil {
 		return "", errors.New("sshd " + flag + ": " + reason.Of(err))

@@ -3,7 +3,6 @@ package gather
 import (
 	"cmp"
 	"context"
-	"iter"
 	"path"
 	"slices"
 	"strings"
@@ -38,7 +37,7 @@ func (r *sudoersReader) addFile(file string) {
 	r.read[file] = true
 	text, err := r.walker.text(file)
 	r.gapIn(file, err)
-	for line := range sudoersLines(text) {
+	for _, line := range sudoersLines(text) {
 		keyword, operand, _ := strings.Cut(line, " ")
 		switch keyword {
 		case "#include", "@include":
@@ -97,24 +96,20 @@ func (r *sudoersReader) addLine(file, keyword, line string) {
 }
 
 // sudoersLines joins continued lines, drops comments, and leaves one space between words.
-func sudoersLines(text string) iter.Seq[string] {
-	return func(yield func(string) bool) {
-		var words []string
-		for line := range strings.Lines(strings.NewReplacer("\r\n", "\n", "\r", "\n").Replace(text) + "\n\n") {
-			if !strings.HasPrefix(line, "#include") {
-				line = withoutSudoComment(line)
-			} else if keyword := strings.Fields(line)[0]; keyword != "#include" && keyword != "#includedir" {
-				line = ""
-			}
-			line, continues := strings.CutSuffix(strings.TrimSpace(line), `\`)
-			if words = slices.AppendSeq(words, strings.FieldsSeq(line)); !continues && len(words) > 0 {
-				if !yield(strings.Join(words, " ")) {
-					return
-				}
-				words = words[:0]
-			}
+func sudoersLines(text string) (lines []string) {
+	var words []string
+	for line := range strings.Lines(strings.NewReplacer("\r\n", "\n", "\r", "\n").Replace(text) + "\n\n") {
+		if !strings.HasPrefix(line, "#include") {
+			line = withoutSudoComment(line)
+		} else if keyword := strings.Fields(line)[0]; keyword != "#include" && keyword != "#includedir" {
+			line = ""
+		}
+		line, continues := strings.CutSuffix(strings.TrimSpace(line), `\`)
+		if words = slices.AppendSeq(words, strings.FieldsSeq(line)); !continues && len(words) > 0 {
+			lines, words = append(lines, strings.Join(words, " ")), words[:0]
 		}
 	}
+	return lines
 }
 
 // withoutSudoComment keeps a # that is quoted, escaped, or starts an id such as #1000.

@@ -3,6 +3,7 @@ package gather
 import (
 	"encoding/json"
 	"errors"
+	"slices"
 	"sync"
 	"syscall"
 	"time"
@@ -88,6 +89,20 @@ const filesOnly = "not known from files alone"
 
 // every stands in a gap for each key of a map. No file name or mount point can be mistaken for it.
 const every = "\x00"
+
+// gapEach notes why none of the facts with these names, below parent, was read.
+func (s *survey) gapEach(why string, parent []string, names ...string) {
+	for _, name := range names {
+		s.gap(why, append(slices.Clip(parent), name)...)
+	}
+}
+
+// okEach is ok for several facts below parent.
+func (s *survey) okEach(err error, parent []string, names ...string) {
+	if err != nil && !absent(err) {
+		s.gapEach(reason.Of(err), parent, names...)
+	}
+}
 
 // gap notes why the fact at keys, below the group, was not read.
 func (s *survey) gap(why string, keys ...string) {

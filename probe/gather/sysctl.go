@@ -130,7 +130,7 @@ func (r sysctlReader) chooseInterfaces(prefix string, names []string) (chosen []
 	for _, name := range names {
 		switch {
 		case name == "all" || name == "default":
-		case strings.HasSuffix(prefix, ".neigh.") || facts.TransientInterface(name):
+		case strings.HasSuffix(prefix, ".neigh.") || facts.IsTransientInterface(name):
 			continue
 		case interfaces == maxSysctlInterfaces:
 			r.gap(pastLimit(maxSysctlInterfaces, "interfaces"))

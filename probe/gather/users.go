@@ -128,9 +128,7 @@ func (s *survey) addGroups(accounts []*account) map[string][]string {
 
 func (s *survey) addPasswords(accounts []*account) {
 	file, err := s.host.ReadFile("/etc/shadow")
-	s.ok(err, every, "password")
-	s.ok(err, every, "password_changed")
-	s.ok(err, every, "expires")
+	s.okEach(err, []string{every}, "password", "password_changed", "expires")
 	const hash, changed, expires = 1, 2, 7
 	shadowed := map[string][]string{}
 	for fields := range accountLines(string(file), 2) {
@@ -174,10 +172,7 @@ func passwordState(hash string) string {
 
 func (s *survey) addSSHKeys(accounts []*account) {
 	w, config := s.newWalker(), s.readSSHDConfig()
-	noteGap := func(err error, name string) {
-		s.ok(err, name, "ssh_keys")
-		s.ok(err, name, "ssh_key_options_digest")
-	}
+	noteGap := func(err error, name string) { s.okEach(err, []string{name}, "ssh_keys", "ssh_key_options_digest") }
 	if config.global("authorizedkeysfile") == "" {
 		noteGap(config.err, every) // what was not read may name other files
 	}

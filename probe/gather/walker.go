@@ -1,6 +1,7 @@
 package gather
 
 import (
+	"cmp"
 	"errors"
 	"io"
 	"io/fs"
@@ -25,7 +26,13 @@ type walker struct {
 	mounts map[string]topMount
 	// network lets it enter a file system that has a server. Whoever sets it must keep a deadline.
 	network bool
-	seen    map[string]destination
+	seen    map[string]inspection
+}
+
+// An inspection has a target if the place is a link.
+type inspection struct {
+	info   fs.FileInfo
+	target string
 }
 
 // A destination is where a path leads. Its own path has no links.
@@ -39,52 +46,30 @@ func (s *shared) newWalker() *walker {
 		table, _ := s.mountTable() // a host known by its files has none, and nothing to trigger
 		return topMounts(table)
 	})
-	return &walker{host: s.host, mounts: mounts, seen: map[string]destination{}}
+	return &walker{host: s.host, mounts: mounts, seen: map[string]inspection{}}
 }
 
 func (w *walker) resolve(name string) (destination, error) {
-	const maxLinks = 40 // the kernel's limit
-	return w.walk("/", name, maxLinks)
+	reached, err := host.Follow(name, w.step)
+	return destination{reached, w.seen[reached].info}, err
 }
 
-func (w *walker) walk(dir, name string, links int) (at destination, err error) {
-	if at.path = dir; path.IsAbs(name) {
-		at.path = "/"
+func (w *walker) step(name string, _ bool) (string, error) {
+	if seen, known := w.seen[name]; known {
+		return seen.target, nil
 	}
-	for element := range strings.SplitSeq(name, "/") {
-		next := path.Join(at.path, element)
-		reached, known := w.seen[next]
-		if !known {
-			if reached, err = w.step(next, links); err != nil {
-				return reached, err
-			}
-			w.seen[next] = reached
-		}
-		at = reached
-	}
-	return at, nil
-}
-
-func (w *walker) step(name string, links int) (destination, error) {
 	switch mount, found := w.mounts[name]; {
 	case !found || mount.buried || name == "/":
 	case mount.filesystem == "autofs" || mount.expires:
-		return destination{}, errAutomount
+		return "", errAutomount
 	case !w.network && hasSpace(mount.filesystem) && hasServer(mount.mountRecord):
-		return destination{}, errNetworkMount
+		return "", errNetworkMount
 	}
-	info, err := w.host.Lstat(name)
-	if err != nil || info.Mode()&fs.ModeSymlink == 0 {
-		return destination{name, info}, err
+	info, target, err := w.host.Inspect(name)
+	if err == nil {
+		w.seen[name] = inspection{info, target}
 	}
-	target, err := w.host.Readlink(name)
-	if err != nil {
-		return destination{}, err
-	}
-	if links == 0 {
-		return destination{}, syscall.ELOOP
-	}
-	return w.walk(path.Dir(name), target, links-1)
+	return target, err
 }
 
 func (w *walker) list(dir string) ([]string, error) {
@@ -156,9 +141,7 @@ func (w *walker) glob(pattern string) (names []string, failure error) {
 				continue
 			}
 			entries, err := w.list(dir)
-			if err != nil && !host.Missing(err) {
-				failure = err
-			}
+			failure = cmp.Or(host.UnlessMissing(err), failure)
 			for _, entry := range entries {
 				if matched, _ := path.Match(element, entry); matched && (entry[0] != '.' || element[0] == '.') {
 					matches = append(matches, path.Join(dir, entry))

@@ -56,9 +56,7 @@ func addXids(s *survey, gpus facts.GPUs) {
 	if s.host.Run == nil {
 		why = filesOnly
 	}
-	for _, key := range []string{"xids", "fatal_xids", "xid_age_seconds"} {
-		s.gap(why, every, key)
-	}
+	s.gapEach(why, []string{every}, "xids", "fatal_xids", "xid_age_seconds")
 }
 
 // readKernelLog passes on each record of NVIDIA's driver that the kernel still holds.

@@ -5,6 +5,7 @@ import (
 	"errors"
 	"io"
 	"io/fs"
+	"slices"
 	"sync"
 	"syscall"
 
@@ -116,6 +117,14 @@ func (h *Host) Exists(path string) bool {
 	return err == nil
 }
 
+// Find returns the first of paths that Exists. Programs are sought in fixed places, so that no answer depends on a user's PATH.
+func (h *Host) Find(paths ...string) string {
+	if i := slices.IndexFunc(paths, h.Exists); i >= 0 {
+		return paths[i]
+	}
+	return ""
+}
+
 // DMIFiles are the places of one DMI value. A capture may lack the link in /sys/class.
 func DMIFiles(name string) []string {
 	return []string{"/sys/class/dmi/id/" + name, "/sys/devices/virtual/dmi/id/" + name}
@@ -123,6 +132,14 @@ func DMIFiles(name string) []string {
 
 // DMI is the First of DMIFiles.
 func (h *Host) DMI(name string) string { return h.First(DMIFiles(name)...) }
+
+// UnlessMissing is nil for an error that is Missing.
+func UnlessMissing(err error) error {
+	if Missing(err) {
+		return nil
+	}
+	return err
+}
 
 // Missing reports whether err says that a file is not there, as opposed to there and unreadable.
 func Missing(err error) bool {

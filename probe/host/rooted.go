@@ -1,11 +1,11 @@
 package host
 
 import (
+	"cmp"
 	"errors"
 	"io"
 	"io/fs"
 	"os"
-	"path"
 	"strings"
 	"sync"
 	"syscall"
@@ -44,13 +44,10 @@ func firstLine(text string) string {
 	return ""
 }
 
-// maxLinks is the kernel's limit on the links in one path.
-const maxLinks = 40
-
 // confined follows links itself, since os.Root refuses the absolute ones that machines are full of.
 type confined struct {
 	tree fs.FS
-	// directories holds the names in tree that are known to be directories and not links.
+	// directories holds the paths that are known to be directories and not links.
 	directories sync.Map
 }
 
@@ -106,41 +103,24 @@ func within[T any](c *confined, op, path string, follow bool, do func(fs.FS, str
 }
 
 // resolve returns the name in the tree that has no links, but for its last element unless follow is set.
-func (c *confined) resolve(rest string, follow bool) (string, error) {
-	resolved, links := ".", 0
-	for rest != "" {
-		var element string
-		if element, rest, _ = strings.Cut(rest, "/"); element == ".." {
-			resolved = path.Dir(resolved)
-			continue
+func (c *confined) resolve(path string, follow bool) (string, error) {
+	name := func(place string) string { return cmp.Or(place[1:], ".") }
+	reached, err := Follow(path, func(place string, last bool) (string, error) {
+		if _, known := c.directories.Load(place); known || last && !follow {
+			return "", nil
 		}
-		next := path.Join(resolved, element)
-		if _, known := c.directories.Load(next); known || rest == "" && !follow {
-			resolved = next
-			continue
-		}
-		info, err := fs.Lstat(c.tree, next)
-		if err != nil {
+		switch info, err := fs.Lstat(c.tree, name(place)); {
+		case err != nil:
 			return "", err
+		case info.Mode()&fs.ModeSymlink != 0:
+			return fs.ReadLink(c.tree, name(place))
+		case info.IsDir():
+			c.directories.Store(place, true)
 		}
-		if info.Mode()&fs.ModeSymlink == 0 {
-			if info.IsDir() {
-				c.directories.Store(next, true)
-			}
-			resolved = next
-			continue
-		}
-		if links++; links > maxLinks {
-			return "", syscall.ELOOP
-		}
-		target, err := fs.ReadLink(c.tree, next)
-		if err != nil {
-			return "", err
-		}
-		if path.IsAbs(target) {
-			resolved = "."
-		}
-		rest = target + "/" + rest
+		return "", nil
+	})
+	if err != nil {
+		return "", err
 	}
-	return resolved, nil
+	return name(reached), nil
 }

@@ -28,9 +28,7 @@ func ReadOpenRC(h *host.Host) (Manager, error) {
 	var failed error
 	list := func(dir string) []string {
 		names, err := h.List(dir)
-		if !host.Missing(err) {
-			failed = cmp.Or(failed, err)
-		}
+		failed = cmp.Or(failed, host.UnlessMissing(err))
 		return names
 	}
 	var enabled []string

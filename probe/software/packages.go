@@ -75,7 +75,7 @@ func (d *Database) readRPM(ctx context.Context, h *host.Host) error {
 	}
 	d.Path = path.Dir(d.Path)
 	// Checking the signature of every header would take most of the time.
-	query := command(cmp.Or(firstExisting(h, "/usr/bin/rpm"), "/bin/rpm"), "-qa", "--dbpath", d.Path, "--nodigest", "--nosignature",
+	query := command(cmp.Or(h.Find("/usr/bin/rpm"), "/bin/rpm"), "-qa", "--dbpath", d.Path, "--nodigest", "--nosignature",
 		"--queryformat", `%{NAME}\t%|EPOCH?{%{EPOCH}:}|%{VERSION}-%{RELEASE}\t%|ARCH?{%{ARCH}}|\t%|SOURCERPM?{%{SOURCERPM}}|\n`)
 	// Killed outright, rpm leaves Berkeley DB's locks behind, and no package can be installed until someone removes them.
 	query.StopSignal = syscall.SIGTERM

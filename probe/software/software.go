@@ -6,7 +6,6 @@ import (
 	"errors"
 	"fmt"
 	"path"
-	"slices"
 	"strings"
 	"time"
 
@@ -30,14 +29,6 @@ var errNotRunning = errors.New("the service manager is not running")
 
 func newManager(origin facts.Origin, noStates error) Manager {
 	return Manager{origin, facts.Services{}, noStates, map[[2]string]error{}}
-}
-
-// firstExisting looks in fixed places, so that the answer does not depend on a user's PATH.
-func firstExisting(h *host.Host, paths ...string) string {
-	if i := slices.IndexFunc(paths, h.Exists); i >= 0 {
-		return paths[i]
-	}
-	return ""
 }
 
 // command gives the program an environment in which it neither translates nor colours.

@@ -37,7 +37,7 @@ type Timer struct {
 
 // ReadSystemd returns nil for a host that systemd does not manage.
 func ReadSystemd(ctx context.Context, h *host.Host) *Systemd {
-	systemctl := firstExisting(h, "/usr/bin/systemctl", "/bin/systemctl", "/run/current-system/sw/bin/systemctl")
+	systemctl := h.Find("/usr/bin/systemctl", "/bin/systemctl", "/run/current-system/sw/bin/systemctl")
 	running := h.Exists("/run/systemd/system")
 	if systemctl == "" || !running && h.Exists(openRCRuns) {
 		return nil

@@ -54,9 +54,7 @@ func readUnitFiles(h *host.Host) *unitFiles {
 
 func (u *unitFiles) list(dir string) []string {
 	names, err := u.host.List(dir)
-	if !host.Missing(err) {
-		u.err = cmp.Or(u.err, err)
-	}
+	u.err = cmp.Or(u.err, host.UnlessMissing(err))
 	return slices.DeleteFunc(names, func(name string) bool { return name[0] == '.' })
 }
 
@@ -146,9 +144,8 @@ func (u *unitFiles) read(loaded unit, file string) unit {
 		loaded.err = cmp.Or(loaded.err, err)
 		for _, dropIn := range dropIns {
 			content, err := u.host.ReadFile(dropIn)
-			if loaded.settings.add(string(content)); !host.Missing(err) {
-				loaded.err = cmp.Or(loaded.err, err)
-			}
+			loaded.settings.add(string(content))
+			loaded.err = cmp.Or(loaded.err, host.UnlessMissing(err))
 		}
 	}
 	return loaded
@@ -164,9 +161,7 @@ func (u *unitFiles) dropInFiles(name string) (files []string, failure error) {
 	}
 	for _, dir := range append(dirs, u.dropIns[strings.TrimPrefix(kind, ".")]...) {
 		names, err := u.host.List(dir)
-		if !host.Missing(err) {
-			failure = cmp.Or(failure, err)
-		}
+		failure = cmp.Or(failure, host.UnlessMissing(err))
 		for _, base := range names {
 			if strings.HasSuffix(base, ".conf") && base[0] != '.' {
 				files = append(files, dir+"/"+base)

@@ -14,35 +14,27 @@ import (
 	"github.com/rivet-fleet/rivet-fleet/probe/wire"
 )
 
-const certificates = "certificates"
-
 // parseCertificates replaces the DER of each certificate by what it says, or by a gap.
-func parseCertificates(records []wire.Record) []wire.Record {
-	index := slices.IndexFunc(records, func(r wire.Record) bool { return r.Group == certificates && len(r.Value) > 0 })
-	if index < 0 {
-		return records
-	}
+func parseCertificates(raw wire.Record) wire.Record {
 	const malformed = "not a valid X.509 certificate"
-	record := wire.Record{Group: certificates, Gaps: map[string]string{}}
-	maps.Copy(record.Gaps, records[index].Gaps)
+	record := wire.Record{Group: raw.Group, Gaps: map[string]string{}}
+	maps.Copy(record.Gaps, raw.Gaps)
 	var sent map[string][]byte
-	if json.Unmarshal(records[index].Value, &sent) != nil {
-		record.Gaps[certificates] = malformed
+	if json.Unmarshal(raw.Value, &sent) != nil {
+		record.Gaps[raw.Group] = malformed
 	}
 	parsed := map[string]facts.Certificate{}
 	for file, der := range sent {
 		if certificate, err := x509.ParseCertificate(der); err == nil {
 			parsed[file] = describeCertificate(certificate)
 		} else {
-			record.Gaps[facts.Path(certificates, file)] = malformed
+			record.Gaps[facts.Path(raw.Group, file)] = malformed
 		}
 	}
 	if len(parsed) > 0 {
 		record.Value, _ = jsonout.Compact(parsed) // these types always encode
 	}
-	records = slices.Clone(records)
-	records[index] = record
-	return records
+	return record
 }
 
 func describeCertificate(c *x509.Certificate) facts.Certificate {

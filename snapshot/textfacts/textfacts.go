@@ -9,28 +9,30 @@ import (
 	"github.com/rivet-fleet/rivet-fleet/probe/wire"
 )
 
-const mcollective = "mcollective"
+const certificates, mcollective = "certificates", "mcollective"
 
 // Parse returns records with each text replaced by the value that it describes.
 // Its error is a *wire.Failure, which names the file and holds none of its content.
 func Parse(records []wire.Record) ([]wire.Record, error) {
-	records = parseCertificates(records)
-	index := slices.IndexFunc(records, func(r wire.Record) bool { return r.Group == mcollective && len(r.Value) > 0 })
-	if index < 0 {
-		return records, nil
-	}
 	records = slices.Clone(records)
-	record := &records[index]
-	var text string
-	err := json.Unmarshal(record.Value, &text)
-	if err == nil {
-		record.Value, err = yamlToJSON(record.Origins[mcollective].Path, text)
-	}
-	if err != nil {
-		return nil, &wire.Failure{
-			Cause:  "broken MCollective facts",
-			Detail: err.Error(),
-			Hint:   "make the file one YAML map, or collect without --with mcollective",
+	for i, record := range records {
+		switch {
+		case len(record.Value) == 0:
+		case record.Group == certificates:
+			records[i] = parseCertificates(record)
+		case record.Group == mcollective:
+			var text string
+			err := json.Unmarshal(record.Value, &text)
+			if err == nil {
+				records[i].Value, err = yamlToJSON(record.Origins[record.Group].Path, text)
+			}
+			if err != nil {
+				return nil, &wire.Failure{
+					Cause:  "broken MCollective facts",
+					Detail: err.Error(),
+					Hint:   "make the file one YAML map, or collect without --with mcollective",
+				}
+			}
 		}
 	}
 	return records, nil

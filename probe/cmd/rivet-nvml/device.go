@@ -113,6 +113,14 @@ func (d *device) got(result status, paths ...string) bool {
 	return result == success
 }
 
+// answer returns value, which the call has filled in, or nil if that failed.
+func answer[T any](d *device, result status, value *T, path string) *T {
+	if !d.got(result, path) {
+		return nil
+	}
+	return value
+}
+
 func (d *device) text(function, path string) string {
 	var text cString
 	if !d.got(d.lib.call(function, d.handle, uintptr(unsafe.Pointer(&text)), uintptr(len(text))), path) {

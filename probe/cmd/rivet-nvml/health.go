@@ -54,10 +54,7 @@ func (d *device) addMemoryErrors(gpu *facts.GPU) {
 	const corrected, uncorrected, sinceLoad, lifetime = 0, 1, 0, 1
 	count := func(kind, period uintptr, path string) *uint64 {
 		var errors uint64
-		if !d.got(d.lib.call("nvmlDeviceGetTotalEccErrors", d.handle, kind, period, uintptr(unsafe.Pointer(&errors))), path) {
-			return nil
-		}
-		return &errors
+		return answer(d, d.lib.call("nvmlDeviceGetTotalEccErrors", d.handle, kind, period, uintptr(unsafe.Pointer(&errors))), &errors, path)
 	}
 	gpu.ECC = facts.GPUECC{
 		Uncorrected:           count(uncorrected, sinceLoad, "ecc.uncorrected"),

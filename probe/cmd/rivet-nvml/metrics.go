@@ -48,18 +48,12 @@ func (d *device) addMetrics(gpu *facts.GPU) {
 
 func (d *device) number(function, path string) *uint32 {
 	var value uint32
-	if !d.got(get(d, function, &value), path) {
-		return nil
-	}
-	return &value
+	return answer(d, get(d, function, &value), &value, path)
 }
 
 func (d *device) clock(which uintptr, path string) *uint32 {
 	var megahertz uint32
-	if !d.got(getOf(d, "nvmlDeviceGetClockInfo", which, &megahertz), path) {
-		return nil
-	}
-	return &megahertz
+	return answer(d, getOf(d, "nvmlDeviceGetClockInfo", which, &megahertz), &megahertz, path)
 }
 
 func (d *device) fanSpeed() *uint32 {
@@ -68,10 +62,7 @@ func (d *device) fanSpeed() *uint32 {
 	if result.wantsOtherVersion() {
 		result = get(d, "nvmlDeviceGetFanSpeed", &percent)
 	}
-	if !d.got(result, "metrics.fan_speed") {
-		return nil
-	}
-	return &percent
+	return answer(d, result, &percent, "metrics.fan_speed")
 }
 
 // structVersionOf is NVML_STRUCT_VERSION: a structure's size, under its version in the top byte.
@@ -88,10 +79,7 @@ func (d *device) temperature() *int32 {
 	if result.wantsOtherVersion() {
 		result = getOf(d, "nvmlDeviceGetTemperature", dieSensor, &reading.celsius)
 	}
-	if !d.got(result, "metrics.temperature_gpu") {
-		return nil
-	}
-	return &reading.celsius
+	return answer(d, result, &reading.celsius, "metrics.temperature_gpu")
 }
 
 func (d *device) addUtilization(m *facts.GPUMetrics) {
