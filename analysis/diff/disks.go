@@ -4,6 +4,7 @@ import (
 	"regexp"
 	"slices"
 	"strings"
+	"sync"
 
 	"github.com/rivet-fleet/rivet-fleet/snapshot"
 )
@@ -13,7 +14,9 @@ import (
 var (
 	groupsThatNameDisks = []string{"disks", "partitions", "raid", "volumes", "mounts"}
 	// blockDevice is a JSON string that may name a disk or a partition. A label only looks like one.
-	blockDevice = regexp.MustCompile(`("label":\s*)?"(/dev/)?([a-z]+|[a-z]+\d+(?:n\d+)?)(?:p?(\d+))?"`)
+	blockDevice = sync.OnceValue(func() *regexp.Regexp {
+		return regexp.MustCompile(`("label":\s*)?"(/dev/)?([a-z]+|[a-z]+\d+(?:n\d+)?)(?:p?(\d+))?"`)
+	})
 )
 
 // withNewDiskNames rewrites the roots of the old side so that each disk, and its partitions, have their names of the new side.
@@ -21,7 +24,7 @@ func withNewDiskNames(roots []snapshot.Fact, before, after *snapshot.Snapshot) [
 	names := newDiskNames(before.Facts.Field("disks"), after.Facts.Field("disks"))
 	for i, root := range roots {
 		if len(names) > 0 && root.Declared != nil && slices.Contains(groupsThatNameDisks, root.Key()) {
-			roots[i].Value = snapshot.ParseValue(blockDevice.ReplaceAllStringFunc(root.Value.Raw, names.rename))
+			roots[i].Value = snapshot.ParseValue(blockDevice().ReplaceAllStringFunc(root.Value.Raw, names.rename))
 		}
 	}
 	return roots
@@ -60,7 +63,7 @@ func disksByIdentity(disks snapshot.Value) map[[2]string][]string {
 }
 
 func (names diskNames) rename(quoted string) string {
-	parts := blockDevice.FindStringSubmatch(quoted)
+	parts := blockDevice().FindStringSubmatch(quoted)
 	label, directory, disk, partition := parts[1], parts[2], parts[3], parts[4]
 	if _, found := names[disk+partition]; found { // such as sr0
 		disk, partition = disk+partition, ""

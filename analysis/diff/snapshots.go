@@ -83,7 +83,7 @@ type entry struct {
 }
 
 func (w *walk) includes(fact snapshot.Fact) bool {
-	return (w.Volatile || fact.Stable()) && (fact.Declared == nil || fact.Declared.Since <= w.revision) && fact.Declared != positions && w.asks(fact)
+	return (w.Volatile || fact.Stable()) && (fact.Declared == nil || fact.Declared.Since <= w.revision) && fact.Declared != positions() && w.asks(fact)
 }
 
 func (w *walk) roots(snap *snapshot.Snapshot) []snapshot.Fact {

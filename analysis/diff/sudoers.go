@@ -3,6 +3,7 @@ package diff
 import (
 	"maps"
 	"slices"
+	"sync"
 
 	"github.com/rivet-fleet/rivet-fleet/probe/facts"
 	"github.com/rivet-fleet/rivet-fleet/snapshot"
@@ -12,7 +13,7 @@ import (
 // The positions of the lines of sudoers all move when one line comes or goes, so only their order is compared.
 var (
 	positionsPath = factpath.Of("sudoers").With(factpath.Step{Kind: factpath.Wildcard}, factpath.Step{Key: "positions"})
-	positions     = snapshot.Declaration(positionsPath)
+	positions     = sync.OnceValue(func() *facts.Node { return snapshot.Declaration(positionsPath) })
 )
 
 // sudoersOrder gives one change for the rules that have another order, and one for the defaults: of each, the last match wins.
@@ -37,9 +38,9 @@ func (w *walk) linesInOrder(kind string, side, other snapshot.Fact) (lines []str
 	}
 	for step, line := range side.Value.Entries() {
 		digest, shared := digests[step.Key]
-		asked := w.asks(snapshot.Fact{Path: factpath.Of("sudoers", step.Key, positions.Name)})
+		asked := w.asks(snapshot.Fact{Path: factpath.Of("sudoers", step.Key, "positions")})
 		if shared && asked && line.Field("kind").Str == kind && line.Field("arguments_digest").Str == digest {
-			for _, position := range line.Field(positions.Name).Entries() {
+			for _, position := range line.Field("positions").Entries() {
 				byPosition[position.Uint()] = snapshot.StringValue(step.Key).Raw
 			}
 		}
