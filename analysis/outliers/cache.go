@@ -1,10 +1,8 @@
 package outliers
 
 import (
-	"slices"
 	"strings"
 	"sync"
-	"unique"
 )
 
 // groupCache has what was observed in the first few texts of each group. Peers mostly have
@@ -20,10 +18,10 @@ const textsPerGroup = 16
 type cachedGroup struct {
 	text  string
 	blind *blindSpots
-	seen  []unique.Handle[observation]
+	seen  []run
 }
 
-func (c *groupCache) find(group, text string, blind *blindSpots) ([]unique.Handle[observation], bool) {
+func (c *groupCache) find(group, text string, blind *blindSpots) ([]run, bool) {
 	c.mu.RLock()
 	defer c.mu.RUnlock()
 	for _, cached := range c.byGroup[group] {
@@ -41,6 +39,6 @@ func (c *groupCache) add(group string, found cachedGroup) {
 		c.byGroup = map[string][]cachedGroup{}
 	}
 	if len(c.byGroup[group]) < textsPerGroup {
-		c.byGroup[group] = append(c.byGroup[group], cachedGroup{strings.Clone(found.text), found.blind, slices.Clone(found.seen)})
+		c.byGroup[group] = append(c.byGroup[group], cachedGroup{strings.Clone(found.text), found.blind, found.seen})
 	}
 }

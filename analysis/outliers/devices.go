@@ -5,6 +5,7 @@ import (
 	"iter"
 	"slices"
 	"strings"
+	"sync"
 
 	"github.com/rivet-fleet/rivet-fleet/probe/facts"
 	"github.com/rivet-fleet/rivet-fleet/snapshot"
@@ -14,7 +15,7 @@ import (
 // This file has what a tag cannot say of disks, mounts, GPUs and logins.
 
 // uid is compared only in whether it is 0, since each host numbers its accounts as it makes them.
-var uid = snapshot.Declaration(factpath.Of("users", "root", "uid"))
+var uid = sync.OnceValue(func() *facts.Node { return snapshot.Declaration(factpath.Of("users", "root", "uid")) })
 
 // accessKeywords are the settings of sshd that decide who logs in. Another release is not the cause of their values.
 var accessKeywords = strings.Fields(`port permitrootlogin passwordauthentication permitemptypasswords pubkeyauthentication hostbasedauthentication
@@ -135,7 +136,7 @@ func (o *observer) mount(t trait, field snapshot.Fact, mount snapshot.Value) {
 
 // onCountedDisk reports whether a ballot is for the mount of a local disk. Among like machines, that is nobody's own.
 func onCountedDisk(b ballot) bool {
-	seen := b.seen.Value()
+	seen := b.seen
 	disk, _ := splitParts(seen.parts)
 	return seen.group() == "mounts" && len(disk) == 1 && slices.Contains(b.entries("disks"), disk[0])
 }

@@ -1,10 +1,10 @@
 package outliers
 
 import (
+	"cmp"
 	"maps"
 	"slices"
 	"strings"
-	"unique"
 
 	"github.com/rivet-fleet/rivet-fleet/probe/facts"
 	"github.com/rivet-fleet/rivet-fleet/snapshot/factpath"
@@ -18,7 +18,7 @@ type election struct {
 	// virtual machines may have any volumes attached.
 	virtual bool
 	// ballots has the traits that the members do not all share, and byPath finds them.
-	ballots map[trait][]ballot
+	ballots map[trait][]stretch
 	byPath  map[string][]trait
 	// cohorts says, for a trait that another follows, whom each member agrees with. It leaves out those who stay in all.
 	cohorts map[trait]map[*member]*cohort
@@ -33,7 +33,13 @@ type cohort struct {
 
 type ballot struct {
 	*member
-	seen unique.Handle[observation]
+	seen *observation
+}
+
+// stretch is the ballots of a run of members who agree. One for each host and package would not fit in memory.
+type stretch struct {
+	run
+	seen *observation
 }
 
 func newCohort(members []*member) *cohort {
@@ -56,18 +62,24 @@ func (c *cohort) without(ballots []ballot) []*member {
 func newElection(peers string, members []*member, virtual bool, ignores func(factpath.Path) bool) *election {
 	e := &election{
 		peers: peers, all: newCohort(members), virtual: virtual,
-		ballots: map[trait][]ballot{}, byPath: map[string][]trait{}, cohorts: map[trait]map[*member]*cohort{},
+		ballots: map[trait][]stretch{}, byPath: map[string][]trait{}, cohorts: map[trait]map[*member]*cohort{},
 	}
-	holders := map[unique.Handle[observation]]int{}
+	holders := map[*observation]int{}
 	for _, m := range members {
 		for seen := range m.seen.all() {
 			holders[seen]++
 		}
 	}
-	for _, m := range members {
+	for i, m := range members {
 		for seen := range m.seen.all() {
-			if t := seen.Value().trait; holders[seen] < len(members) && (!virtual || !t.Has(facts.Physical)) {
-				e.ballots[t] = append(e.ballots[t], ballot{m, seen})
+			if holders[seen] == len(members) || virtual && seen.Has(facts.Physical) {
+				continue
+			}
+			at, cast := int32(i), e.ballots[seen.trait]
+			if last := len(cast) - 1; last >= 0 && cast[last].seen == seen && cast[last].end == at {
+				cast[last].end++
+			} else {
+				e.ballots[seen.trait] = append(cast, stretch{run{at, at + 1}, seen})
 			}
 		}
 	}
@@ -85,12 +97,11 @@ func newElection(peers string, members []*member, virtual bool, ignores func(fac
 // votes holds the vote on a trait in each cohort where somebody has it.
 func (e *election) votes(t trait) (votes []*vote) {
 	cohorts, cast := e.cohortsFor(t), map[*cohort][]ballot{}
-	for _, b := range e.ballots[t] {
-		c := cohorts[b.member]
-		if c == nil {
-			c = e.all
+	for _, s := range e.ballots[t] {
+		for _, m := range e.all.members[s.first:s.end] {
+			c := cmp.Or(cohorts[m], e.all)
+			cast[c] = append(cast[c], ballot{m, s.seen})
 		}
-		cast[c] = append(cast[c], b)
 	}
 	for c, ballots := range cast {
 		votes = append(votes, e.vote(t, c, ballots))
@@ -126,7 +137,7 @@ func (e *election) cohortsFor(t trait) map[*member]*cohort {
 // lostDevices reports whether a member differs from usual only by devices that it is found to lack anyway,
 // as with the mount of a lost disk.
 func lostDevices(b, usual ballot) bool {
-	ours, theirs := b.seen.Value(), usual.seen.Value()
+	ours, theirs := b.seen, usual.seen
 	names, values := splitParts(ours.parts)
 	usualNames, usualValues := splitParts(theirs.parts)
 	if theirs.counted {
@@ -146,8 +157,8 @@ func lostDevices(b, usual ballot) bool {
 // entries names the devices that the member has counted at a path.
 func (m *member) entries(path string) (all []string) {
 	for seen := range m.seen.all() {
-		if o := seen.Value(); o.path == path && o.Has(facts.Count) {
-			names, _ := splitParts(o.parts)
+		if seen.path == path && seen.Has(facts.Count) {
+			names, _ := splitParts(seen.parts)
 			all = append(all, names...)
 		}
 	}

@@ -15,8 +15,7 @@ type unread struct{ host, group, reason string }
 
 // judge compares one group of peers.
 func (f *Finder) judge(group peers.Group[*member], result *Result) {
-	var unknown []unread
-	odd := map[unread]bool{}
+	unknown, odd := map[unread]bool{}, map[unread]bool{}
 	virtual := group.Sizes != nil
 	for i, voters := range append([]peers.Group[*member]{group}, group.Sizes...) {
 		e := newElection(voters.Name, voters.Hosts, virtual, f.ignores)
@@ -25,7 +24,9 @@ func (f *Finder) judge(group peers.Group[*member], result *Result) {
 				continue
 			}
 			for _, v := range e.votes(t) {
-				unknown = append(unknown, v.unknown...)
+				for _, u := range v.unknown {
+					unknown[u] = true
+				}
 				for _, finding := range e.findings(v) {
 					result.Findings = append(result.Findings, finding)
 					for _, host := range finding.Hosts {
@@ -36,10 +37,10 @@ func (f *Finder) judge(group peers.Group[*member], result *Result) {
 		}
 	}
 	for _, m := range group.Hosts {
-		unknown = append(unknown, f.unreadOf(m)...)
+		f.addUnread(unknown, m)
 	}
-	unknown = append(unknown, untoldFailures(group.Hosts, unknown)...)
-	for _, u := range unknown {
+	addUntoldFailures(unknown, group.Hosts)
+	for u := range unknown {
 		// A gap is no news in a group of facts where the host has a finding: a GPU with no driver has no readings.
 		if !odd[unread{host: u.host, group: u.group}] {
 			result.unknown(u.host, u.reason)
@@ -48,38 +49,36 @@ func (f *Finder) judge(group peers.Group[*member], result *Result) {
 	result.Compared += len(group.Hosts)
 }
 
-// unreadOf lists what no vote shows: that a host voted for only some of its devices, or on nothing.
-func (f *Finder) unreadOf(m *member) (unknown []unread) {
-	if len(m.seen) == 0 {
-		unknown = append(unknown, unread{host: m.name, reason: "the snapshot has none of the facts that peers are compared in"})
+// addUnread adds what no vote shows: that a host voted for only some of its devices, or on nothing.
+func (f *Finder) addUnread(unknown map[unread]bool, m *member) {
+	if len(m.seen.runs) == 0 {
+		unknown[unread{host: m.name, reason: "the snapshot has none of the facts that peers are compared in"}] = true
 	}
 	// Peers that all lost a GPU agree on their number.
 	if m.lostGPU && len(m.partial) == 0 && !f.ignores(factpath.Of("gpus")) {
-		unknown = append(unknown, unread{m.name, "gpus", "NVML says that a GPU is lost"})
+		unknown[unread{m.name, "gpus", "NVML says that a GPU is lost"}] = true
 	}
 	for _, t := range m.partial {
 		if !f.ignores(t.reach()) {
-			unknown = append(unknown, unread{m.name, t.group(), m.blind.hides(t.reach())})
+			unknown[unread{m.name, t.group(), m.blind.hides(t.reach())}] = true
 		}
 	}
-	return unknown
 }
 
-// untoldFailures lists the readings that failed and cost no vote, as when they failed on all peers.
-func untoldFailures(members []*member, told []unread) (untold []unread) {
+// addUntoldFailures adds the readings that failed and cost no vote, as when they failed on all peers.
+func addUntoldFailures(unknown map[unread]bool, members []*member) {
 	known := map[unread]bool{}
-	for _, u := range told {
+	for u := range unknown {
 		_, u.reason, _ = strings.Cut(u.reason, " not read: ")
 		known[u] = true
 	}
 	for _, m := range members {
 		for _, gap := range m.blind.failed {
 			if group := gap.Path[0].Key; !known[unread{m.name, group, gap.Reason}] {
-				untold = append(untold, unread{m.name, group, notRead(gap)})
+				unknown[unread{m.name, group, notRead(gap)}] = true
 			}
 		}
 	}
-	return untold
 }
 
 func (f *Finder) ignores(path factpath.Path) bool {

@@ -6,7 +6,7 @@ import (
 	"slices"
 	"strconv"
 	"strings"
-	"unique"
+	"sync"
 
 	"github.com/rivet-fleet/rivet-fleet/probe/facts"
 	"github.com/rivet-fleet/rivet-fleet/snapshot"
@@ -18,48 +18,58 @@ type observer struct {
 	snap       *snapshot.Snapshot
 	blind      *blindSpots
 	cache      *groupCache
+	all        *observations
 	partitions snapshot.Value
 	// seen has the observations of the group in hand.
-	seen []unique.Handle[observation]
+	seen []observation
 	// partial has the traits that were noted for only some devices, since others lie in a gap.
 	partial []trait
 	lostGPU bool
 }
 
-func (o *observer) observe() (all seenList) {
+// spareLists spares each host the growing of observer.seen.
+var spareLists = sync.Pool{New: func() any { return new([]observation) }}
+
+func (o *observer) observe() seenList {
+	spare := spareLists.Get().(*[]observation)
+	defer func() { *spare = o.seen; spareLists.Put(spare) }()
+	o.seen = *spare
 	o.partitions = o.snap.At("partitions")
+	var runs []run
 	for _, root := range o.snap.Roots() {
-		switch {
+		switch o.seen = o.seen[:0]; {
 		case root.Declared == nil:
 			o.measured(root)
 		case root.Declared.Within != 0:
-			o.group(root)
+			runs = append(runs, o.group(root)...)
+			continue
 		case root.Declared.Entry != nil && root.Declared.Entry.Kind == facts.Any:
 			// A group of other tools' custom facts, each with its own origin.
 			for entry := range root.Children() {
 				o.measured(entry)
 			}
 		}
-		all, o.seen = all.with(o.seen), o.seen[:0]
+		runs = append(runs, o.all.runsOf(o.seen)...)
 	}
-	return all
+	return seenList{o.all, slices.Clone(runs)}
 }
 
-func (o *observer) group(root snapshot.Fact) {
+func (o *observer) group(root snapshot.Fact) []run {
 	name, partial := root.Declared.Name, len(o.partial)
-	if seen, found := o.cache.find(name, root.Value.Raw, o.blind); found {
-		o.seen = append(o.seen, seen...)
-		return
+	if runs, found := o.cache.find(name, root.Value.Raw, o.blind); found {
+		return runs
 	}
 	o.walk(root, name, scope{})
+	runs := o.all.runsOf(o.seen)
 	// The cache holds only observations, and only those that rest on the group's text alone: a mount's disk is in partitions.
 	if len(o.partial) == partial && !o.lostGPU && name != "mounts" {
-		o.cache.add(name, cachedGroup{root.Value.Raw, o.blind, o.seen})
+		o.cache.add(name, cachedGroup{root.Value.Raw, o.blind, runs})
 	}
+	return runs
 }
 
 func (o *observer) note(t trait, value, parts string) {
-	o.seen = append(o.seen, unique.Make(observation{t, shortened(value), parts}))
+	o.seen = append(o.seen, observation{t, shortened(value), parts})
 }
 
 // scope is the entry of a map that a fact lies in.
@@ -156,7 +166,7 @@ func (o *observer) single(fact snapshot.Fact, path string, in scope) {
 		}
 	case fact.Declared.Kind == facts.Object:
 		o.note(t, present, "")
-	case fact.Declared == uid && fact.Value.Uint() != 0:
+	case fact.Declared == uid() && fact.Value.Uint() != 0:
 		o.note(t, "not 0", "")
 	case fact.Path[0].Key == "mounts":
 		o.mount(t, fact, in.value)

@@ -75,17 +75,18 @@ type Result struct {
 	Compared int
 }
 
-// Finder gathers hosts. It keeps each distinct observation once, and each run of them that hosts share.
+// Finder gathers hosts. It keeps each distinct observation once.
 type Finder struct {
 	Peers peers.Rule
 	// Ignore leaves out the facts at or below these paths.
 	Ignore []factpath.Path
 
-	cache      groupCache
-	blindSpots sync.Map
-	outOfReach snapshot.OutOfReach
-	mu         sync.Mutex
-	members    []*member
+	cache        groupCache
+	observations observations
+	blindSpots   sync.Map
+	outOfReach   snapshot.OutOfReach
+	mu           sync.Mutex
+	members      []*member
 }
 
 // member is what is kept of a host.
@@ -105,7 +106,7 @@ func (f *Finder) Add(host *store.Host) {
 	m := &member{name: host.Name, place: f.Peers.Place(host), notCurrent: host.NotCurrent()}
 	if m.place.Name != "" {
 		m.blind = f.shared(f.blindSpotsOf(host.Snapshot))
-		o := observer{snap: host.Snapshot, blind: m.blind, cache: &f.cache}
+		o := observer{snap: host.Snapshot, blind: m.blind, cache: &f.cache, all: &f.observations}
 		seen := o.observe()
 		m.seen, m.partial, m.lostGPU = seen, o.partial, o.lostGPU
 	}

@@ -7,7 +7,6 @@ import (
 	"slices"
 	"strconv"
 	"strings"
-	"unique"
 
 	"github.com/rivet-fleet/rivet-fleet/probe/facts"
 	"github.com/rivet-fleet/rivet-fleet/snapshot/compare"
@@ -52,15 +51,15 @@ func (e *election) vote(t trait, c *cohort, ballots []ballot) *vote {
 			if reason := hidden[m.blind]; reason != "" {
 				v.unknown = append(v.unknown, unread{m.name, t.group(), reason})
 			} else if !t.Has(facts.IfPresent) && (m.blind.revision <= revision || t.group() != "services") {
-				ballots = append(ballots, ballot{m, unique.Make(nothing)})
+				ballots = append(ballots, ballot{m, &nothing})
 			}
 		}
 	}
-	if slices.ContainsFunc(ballots, func(b ballot) bool { return b.seen.Value().value == varies }) {
+	if slices.ContainsFunc(ballots, func(b ballot) bool { return b.seen.value == varies }) {
 		ballots = slices.DeleteFunc(ballots, func(b ballot) bool { return b.blind.revision < revision })
 	}
 	if v.sides = sidesOf(t, ballots); len(v.sides) > 1 {
-		ballots = slices.DeleteFunc(ballots, func(b ballot) bool { return b.seen.Value().value != usual.seen.Value().value && lostDevices(b, usual) })
+		ballots = slices.DeleteFunc(ballots, func(b ballot) bool { return b.seen.value != usual.seen.value && lostDevices(b, usual) })
 		v.sides = sidesOf(t, ballots)
 	}
 	v.voters = len(ballots)
@@ -106,7 +105,7 @@ func (e *election) findings(v *vote) (findings []Finding) {
 	if v.decided() {
 		finding.Kind, finding.Usual, finding.Majority, sides = Outlier, sides[0].value, len(sides[0].ballots), sides[1:]
 	}
-	usual := v.sides[0].typical().seen.Value()
+	usual := v.sides[0].typical().seen
 	for _, s := range sides {
 		if e.virtual && attached(v, s) {
 			continue
@@ -115,7 +114,7 @@ func (e *election) findings(v *vote) (findings []Finding) {
 		for _, b := range s.ballots {
 			detail := ""
 			if finding.Kind == Outlier {
-				detail = b.seen.Value().detail(usual)
+				detail = b.seen.detail(*usual)
 			}
 			if v.path == "gpus" && b.lostGPU {
 				detail = strings.TrimPrefix(detail+"; NVML says that a GPU is lost", "; ")
@@ -154,7 +153,7 @@ func (c *cohort) hidden(t trait, ballots []ballot) (reasons map[*blindSpots]stri
 func sidesOf(t trait, ballots []ballot) (sides []side) {
 	byValue := map[string][]ballot{}
 	for _, b := range ballots {
-		value := b.seen.Value().value
+		value := b.seen.value
 		byValue[value] = append(byValue[value], b)
 	}
 	for _, value := range slices.Sorted(maps.Keys(byValue)) {
@@ -170,7 +169,7 @@ func sidesOf(t trait, ballots []ballot) (sides []side) {
 // roughSides starts a new side at each size that is further above the side's smallest than reserved memory can explain.
 func roughSides(ballots []ballot) (sides []side) {
 	size := func(b ballot) uint64 {
-		bytes, _ := strconv.ParseUint(b.seen.Value().value, 10, 64) // What is no number counts as 0.
+		bytes, _ := strconv.ParseUint(b.seen.value, 10, 64) // What is no number counts as 0.
 		return bytes
 	}
 	sorted := slices.SortedStableFunc(slices.Values(ballots), func(a, b ballot) int { return cmp.Compare(size(a), size(b)) })
@@ -186,7 +185,7 @@ func roughSides(ballots []ballot) (sides []side) {
 
 // typical returns a ballot with the observation that most of the side have.
 func (s side) typical() (typical ballot) {
-	votes, most := map[unique.Handle[observation]]int{}, 0
+	votes, most := map[*observation]int{}, 0
 	for _, b := range s.ballots {
 		if votes[b.seen]++; votes[b.seen] > most {
 			typical, most = b, votes[b.seen]
