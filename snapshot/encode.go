@@ -27,6 +27,8 @@ type encoder struct {
 	text []byte
 	// keys leads to the value in hand.
 	keys []string
+	// open has the members of each object that is being written, the innermost last.
+	open []member
 	// thinned holds the paths of the maps that lost transient entries, and omitted those of the entries.
 	thinned, omitted map[string]bool
 }
@@ -77,6 +79,8 @@ func (e *encoder) value(m member, depth int) (kept bool, err error) {
 	}
 	e.keys = append(e.keys, m.key)
 	defer func() { e.keys = e.keys[:len(e.keys)-1] }()
+	outer := len(e.open)
+	defer func() { e.open = e.open[:outer] }()
 	members, wasEmpty, err := e.members(m)
 	if err != nil {
 		return false, err
@@ -96,12 +100,12 @@ func (e *encoder) value(m member, depth int) (kept bool, err error) {
 	return kept || wasEmpty, nil
 }
 
-// members lists what is to be written of an object or a list, in order.
+// members adds to e.open, and returns, what is to be written of an object or a list, in order.
 func (e *encoder) members(parent member) (members []member, wasEmpty bool, err error) {
 	// Each member takes a line of at least this many bytes.
 	const shortestLine = 8
 	isObject := parent.value[0] == '{'
-	wasEmpty = true
+	outer, wasEmpty := len(e.open), true
 	// One closure serves all children: one for each would be most of what a snapshot allocates.
 	var child member
 	field := func(name string) string { return gjson.Get(child.value, name).Str }
@@ -113,7 +117,8 @@ func (e *encoder) members(parent member) (members []member, wasEmpty bool, err e
 			child.key, child.quotedKey = key.Str, key.Raw
 		}
 		if !e.leavesOut(parent.node, child, field) {
-			members = append(members, child)
+			e.open = append(e.open, child)
+			members = e.open[outer:]
 		}
 		return len(members)*shortestLine <= facts.MaxSnapshotBytes
 	})

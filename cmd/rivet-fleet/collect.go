@@ -3,6 +3,7 @@ package main
 import (
 	"context"
 	"errors"
+	"runtime/debug"
 	"strings"
 
 	"github.com/spf13/cobra"
@@ -11,6 +12,8 @@ import (
 	"github.com/rivet-fleet/rivet-fleet/fanout"
 	"github.com/rivet-fleet/rivet-fleet/internal/hint"
 )
+
+const largeFleet = 2000
 
 type collectOptions struct {
 	fleetFlags
@@ -75,6 +78,10 @@ func runCollect(ctx context.Context, con *console, opts *collectOptions, sources
 	defer visitor.Dialer.Close()
 	visitor.Job.Request = request
 
+	if len(selected) > largeFleet {
+		// Its peak memory is mostly the collector's headroom. A small run needs the time more.
+		debug.SetGCPercent(60)
+	}
 	run := opts.run
 	run.Inventory, run.Selected, run.Shard = inv.Hosts, selected, opts.shard
 	run.EmptySources, run.Selection, run.Stable = inv.EmptySources, opts.facts.selection, opts.facts.stable

@@ -112,10 +112,13 @@ func (h *hop) keepAlive() (interval time.Duration, count int) {
 }
 
 // keepAlive asks a quiet server for a sign of life, and hangs up on one that gives none.
+// Most connections end within the first interval, and so need no goroutine for it.
 func (c *conn) keepAlive(w *wire, h *hop) {
 	interval, count := h.keepAlive()
-	c.dialer.spawn(func() {
-		for seen, missed := w.reads.Load(), 0; backoff.Sleep(c.ended, interval); {
+	seen := w.reads.Load()
+	first := time.AfterFunc(interval, func() {
+		defer c.dialer.hold()()
+		for missed, alive := 0, !c.hasEnded(); alive; alive = backoff.Sleep(c.ended, interval) {
 			if reads := w.reads.Load(); reads != seen {
 				seen, missed = reads, 0
 			} else if missed++; missed > count {
@@ -126,6 +129,7 @@ func (c *conn) keepAlive(w *wire, h *hop) {
 			}
 		}
 	})
+	context.AfterFunc(c.ended, func() { first.Stop() })
 }
 
 // await gives a context to the opening of a channel. One that opens too late is closed.
