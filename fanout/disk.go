@@ -7,25 +7,19 @@ import (
 	"syscall"
 
 	"github.com/rivet-fleet/rivet-fleet/internal/atomicfile"
+	"github.com/rivet-fleet/rivet-fleet/internal/hint"
 	"github.com/rivet-fleet/rivet-fleet/remote/fault"
 	"github.com/rivet-fleet/rivet-fleet/snapshot"
 	"github.com/rivet-fleet/rivet-fleet/snapshot/store"
 )
 
 // diskError is a failure to write to the output directory.
-type diskError struct {
-	dir string
-	err error
-}
-
-func (e *diskError) Error() string { return "cannot write to " + e.dir + ": " + diskReason(e.err) }
-func (e *diskError) Unwrap() error { return e.err }
-
-func (e *diskError) ErrorHint() string {
-	if errors.Is(e.err, syscall.ENOTDIR) || errors.Is(e.err, fs.ErrExist) {
-		return "a file or a broken link is in the way: --out names a directory, which gets one file for each host"
+func diskError(dir string, err error) error {
+	advice := diskHint(err)
+	if errors.Is(err, syscall.ENOTDIR) || errors.Is(err, fs.ErrExist) {
+		advice = "a file or a broken link is in the way: --out names a directory, which gets one file for each host"
 	}
-	return diskHint(e.err)
+	return hint.With(errors.New("cannot write to "+dir+": "+diskReason(err)), advice)
 }
 
 func saveFault(path string, err error) *fault.Error {

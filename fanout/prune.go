@@ -2,36 +2,32 @@ package fanout
 
 import (
 	"cmp"
+	"errors"
 	"fmt"
 	"strings"
 
+	"github.com/rivet-fleet/rivet-fleet/internal/hint"
 	"github.com/rivet-fleet/rivet-fleet/snapshot/store"
 )
 
 // DefaultMaxPruned is the share of the snapshots that one run may delete.
 var DefaultMaxPruned = Tolerance{50, true}
 
-// PruneRefusal is why the snapshots of departed hosts must stay: the run looks like a mistake.
-type PruneRefusal struct{ reason, hint string }
-
-func (r *PruneRefusal) Error() string { return "--prune deleted nothing: " + r.reason }
-
-// ErrorHint says what to check. It never leads to the loss that was refused.
-func (r *PruneRefusal) ErrorHint() string { return r.hint }
-
-// refusal returns nil if departed hosts may be pruned from a directory that had this many snapshots.
-func (run Run) refusal(departed, snapshots, collected int) *PruneRefusal {
+// refusal says why departed hosts may not be pruned from a directory that had this many snapshots: the run looks like a mistake.
+// No hint leads to the loss that was refused.
+func (run Run) refusal(departed, snapshots, collected int) error {
+	refuse := func(reason, advice string) error {
+		return hint.With(errors.New("--prune deleted nothing: "+reason), advice)
+	}
 	switch {
 	case len(run.EmptySources) > 0:
-		return &PruneRefusal{strings.Join(run.EmptySources, ", ") + " gave no host", "check that source with rivet-fleet hosts"}
+		return refuse(strings.Join(run.EmptySources, ", ")+" gave no host", "check that source with rivet-fleet hosts")
 	case !run.MaxPruned.Allows(departed, snapshots):
 		limit, _ := run.MaxPruned.MarshalText()
-		return &PruneRefusal{
-			fmt.Sprintf("%d of %d snapshots would go, and --max-pruned is %s", departed, snapshots, limit),
-			"to collect only some hosts, give the whole inventory and choose them with --limit",
-		}
+		return refuse(fmt.Sprintf("%d of %d snapshots would go, and --max-pruned is %s", departed, snapshots, limit),
+			"to collect only some hosts, give the whole inventory and choose them with --limit")
 	case collected == 0:
-		return &PruneRefusal{"no host was collected", "check that this is the inventory of these snapshots"}
+		return refuse("no host was collected", "check that this is the inventory of these snapshots")
 	default:
 		return nil
 	}

@@ -44,7 +44,7 @@ type Report struct {
 	// Copies lists the snapshots that are in no inventory, and that no run stored under their name.
 	Copies []string
 	// Refusal is why the departed hosts are not to be pruned. PruneFailed is set if this run was to prune them.
-	Refusal     *PruneRefusal
+	Refusal     error
 	PruneFailed bool
 	// Clones lists each set of hosts that have one machine id.
 	Clones [][]string
@@ -61,7 +61,7 @@ func (v *Visitor) Collect(ctx context.Context, run Run, listener Listener) (Repo
 	names := inventory.Names(run.Inventory)
 	out, err := store.OpenWriter(run.Out, names)
 	if err != nil {
-		return Report{}, &diskError{run.Out, err}
+		return Report{}, diskError(run.Out, err)
 	}
 	out.Found.MaxAge = cmp.Or(max(run.MaxAge, 0), store.NoMaxAge)
 	ctx, cancel := context.WithCancel(ctx)
@@ -92,7 +92,7 @@ func (v *Visitor) Collect(ctx context.Context, run Run, listener Listener) (Repo
 	// An empty shard leaves it to the others.
 	pruneErr := report.noteDeparted(out, run, run.Prune && ctx.Err() == nil && inShard > 0, collected)
 	if err := cmp.Or(pruneErr, out.Close(), recordErr); err != nil {
-		report.Upkeep = &diskError{run.Out, err}
+		report.Upkeep = diskError(run.Out, err)
 	}
 	return report, nil
 }

@@ -4,7 +4,6 @@ import (
 	"cmp"
 	"context"
 	"fmt"
-	"strings"
 	"time"
 
 	"github.com/rivet-fleet/rivet-fleet/internal/secret"
@@ -89,7 +88,7 @@ func (v *Visitor) sudo(become inventory.Become) (*remote.Sudo, error) {
 		return nil, nil
 	case become.Err != nil:
 		return nil, become.Err
-	case become.Method != "" && strings.TrimPrefix(become.Method, "ansible.builtin.") != "sudo":
+	case become.Method != "" && become.Method != "sudo":
 		return nil, &fault.Error{
 			Stage: fault.Configure, Cause: "only sudo can gain privileges", Detail: "ansible_become_method is " + become.Method,
 			Hint: "collect as the login user with --sudo=false; the few facts that need root are then listed as gaps",

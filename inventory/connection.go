@@ -88,22 +88,21 @@ func (h *Host) Connection() (Connection, error) {
 		c.With, c.PushFacts = s.names(withVariable), s.text(pushFactsVariable)
 		c.Become = s.become()
 	}
-	if s.err != nil {
-		return Connection{}, s.err
-	}
-	c.Secrets = s.secrets
-	return c, nil
+	return s.finish(c)
 }
 
 // Route is Connection with only what decides where a connection leads: its
 // kind, address, port, user and arguments. It needs no login password.
 func (h *Host) Route() (Connection, error) {
 	s := &settings{host: h}
-	if c := s.route(); s.err == nil {
-		c.Secrets = s.secrets
-		return c, nil
+	return s.finish(s.route())
+}
+
+func (s *settings) finish(c Connection) (Connection, error) {
+	if c.Secrets = s.secrets; s.err != nil {
+		return Connection{}, s.err
 	}
-	return Connection{}, s.err
+	return c, nil
 }
 
 func connectionKind(plugin string) ConnectionKind {

@@ -142,7 +142,7 @@ func (inv *Inventory) newLineage(direct []*group) *lineage {
 	})
 	// all sorts first. Its files rank below every other group's, among which the directory counts before the group.
 	made := &lineage{inventory: inv, layers: slices.Clone(groups[0].inline)}
-	made.maskedVars = sync.OnceValue(made.maskVars)
+	made.maskedVars = sync.OnceValue(func() value.Value { return (&Host{lineage: made}).maskVars(value.Value{}) })
 	var files []fileVars
 	for _, g := range groups[1:] {
 		made.names = append(made.names, g.name)

@@ -117,29 +117,18 @@ func (h *Host) Sealed() error {
 
 // MaskedVars returns a map of the host's variables that is fit to show: templates
 // are as written, and secrets are secret.Mask, as is what a sealed file may override.
-func (h *Host) MaskedVars() value.Value {
+func (h *Host) MaskedVars() value.Value { return h.maskVars(h.lineage.maskedVars()) }
+
+// maskVars takes from shared what the host does not set itself.
+func (h *Host) maskVars(shared value.Value) value.Value {
 	var fields []value.Field
 	for _, name := range h.VarNames() {
-		v, _ := h.lineage.maskedVars().Get(name)
-		if _, own := lookUp(h.layers, name); own {
-			v = h.maskedVar(name)
+		v, isShared := shared.Get(name)
+		if _, own := lookUp(h.layers, name); own || !isShared {
+			v, _ = h.written(name)
+			v = v.Masked(value.NamesSecret(name), func(file string) bool { return h.lineage.inventory.decrypted[file] })
 		}
 		fields = append(fields, value.Field{Name: name, Value: v})
-	}
-	return value.NewMap(fields)
-}
-
-func (h *Host) maskedVar(name string) value.Value {
-	v, _ := h.written(name)
-	return v.Masked(value.NamesSecret(name), func(file string) bool { return h.lineage.inventory.decrypted[file] })
-}
-
-// maskVars is MaskedVars for a host that has no variables of its own.
-func (l *lineage) maskVars() value.Value {
-	bare := &Host{lineage: l}
-	var fields []value.Field
-	for _, name := range bare.VarNames() {
-		fields = append(fields, value.Field{Name: name, Value: bare.maskedVar(name)})
 	}
 	return value.NewMap(fields)
 }

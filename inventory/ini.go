@@ -154,12 +154,9 @@ func (r *iniReader) checkAwaited() error {
 	}
 	name := slices.MinFunc(slices.Collect(maps.Keys(r.awaited)), func(a, b string) int { return r.awaited[a].line - r.awaited[b].line })
 	r.line = r.awaited[name].line
-	problem := r.at().Errorf("the group %s is never declared", name)
 	declared := slices.DeleteFunc(r.GroupNames(), func(name string) bool { return r.awaited[name] != nil })
-	if meant := suggest.Closest(name, slices.Values(declared)); meant != "" {
-		return problem.WithHint("did you mean %s?", meant)
-	}
-	return problem.WithHint("add a section [%s], which may be empty", name)
+	return r.at().Errorf("the group %s is never declared", name).
+		WithHint("%s", suggest.Hint(name, slices.Values(declared), "add a section ["+name+"], which may be empty"))
 }
 
 func (r *iniReader) child(line string) error {

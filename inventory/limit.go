@@ -2,7 +2,6 @@ package inventory
 
 import (
 	"cmp"
-	"maps"
 	"slices"
 	"strings"
 
@@ -113,17 +112,7 @@ func (inv *Inventory) match(t term) (hosts []*Host, known bool) {
 			return hosts, true
 		}
 	}
-	if t.matcher != nil {
-		hosts, known = inv.search(t)
-	} else {
-		g := inv.groups[t.name]
-		if known = g != nil; known {
-			hosts = g.members()
-		}
-		if host := inv.hosts[t.name]; host != nil && (g == nil || strings.Contains(t.name, ".")) {
-			hosts = append(hosts, host)
-		}
-	}
+	hosts, known = inv.search(t)
 	if t.hasSubscript() && len(hosts) > 0 {
 		from, to := t.bounds(len(hosts))
 		return hosts[from:to], from < to
@@ -154,6 +143,16 @@ func (inv *Inventory) isPositional(t term) bool {
 }
 
 func (inv *Inventory) search(t term) (hosts []*Host, foundGroup bool) {
+	if t.matcher == nil {
+		g := inv.groups[t.name]
+		if g != nil {
+			hosts = g.members()
+		}
+		if host := inv.hosts[t.name]; host != nil && (g == nil || strings.Contains(t.name, ".")) {
+			hosts = append(hosts, host)
+		}
+		return hosts, g != nil
+	}
 	for _, g := range inv.declared {
 		if t.matcher.MatchString(g.name) {
 			hosts, foundGroup = append(hosts, g.members()...), true
@@ -173,16 +172,9 @@ func (inv *Inventory) suggestFor(t term) string {
 	if t.hasSubscript() {
 		return "after a group, [N] and [N:M] pick its hosts by position, from 0; a range of names is written web-[01:40] or web[1:3:1]"
 	}
-	stem := strings.Trim(t.name, "*")
-	meant := suggest.Closest(stem, maps.Keys(inv.groups))
-	if host := suggest.Closest(stem, maps.Keys(inv.hosts)); host != "" {
-		meant = suggest.Closest(stem, slices.Values([]string{host, cmp.Or(meant, host)}))
-	}
-	if meant != "" {
-		return "did you mean " + meant + "?"
-	}
+	otherwise := listHint
 	if slices.ContainsFunc(inv.Hosts, func(host *Host) bool { return strings.HasPrefix(host.Name, t.name) }) {
-		return "did you mean '" + t.name + "*'?"
+		otherwise = "did you mean '" + t.name + "*'?"
 	}
-	return listHint
+	return suggest.Hint(strings.Trim(t.name, "*"), slices.Values(append(Names(inv.Hosts), inv.GroupNames()...)), otherwise)
 }

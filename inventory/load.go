@@ -11,6 +11,7 @@ import (
 	"strings"
 	"syscall"
 
+	"github.com/rivet-fleet/rivet-fleet/internal/await"
 	"github.com/rivet-fleet/rivet-fleet/internal/hint"
 	"github.com/rivet-fleet/rivet-fleet/internal/suggest"
 	"github.com/rivet-fleet/rivet-fleet/inventory/ansiblecfg"
@@ -78,7 +79,8 @@ func Load(ctx context.Context, sources []string, options Options) (*Inventory, e
 
 func (l *loader) open(ctx context.Context, name string) ([]input, error) {
 	if name == "-" && l.Stdin != nil {
-		text, err := l.readStdin(ctx)
+		// A terminal or a pipe may never close.
+		text, err := await.Call(ctx, func() (string, error) { return source.Read("stdin", l.Stdin) })
 		if err != nil {
 			return nil, err
 		}
@@ -129,33 +131,13 @@ func (l *loader) readSource(ctx context.Context, name string, inputs []input) er
 	return nil
 }
 
-// readStdin gives up when ctx ends, since a terminal or a pipe may never close.
-func (l *loader) readStdin(ctx context.Context) (string, error) {
-	var text string
-	done := make(chan error, 1)
-	go func() {
-		var err error
-		text, err = source.Read("stdin", l.Stdin)
-		done <- err
-	}()
-	select {
-	case err := <-done:
-		return text, err
-	case <-ctx.Done():
-		return "", ctx.Err()
-	}
-}
-
 func missingSource(path string) error {
-	problem := Position{File: path}.Errorf("no such file or directory")
 	neighbours, _ := filepath.Glob(filepath.Join(filepath.Dir(path), "*")) // Only a hint depends on it.
-	if meant := suggest.Closest(path, slices.Values(neighbours)); meant != "" {
-		return problem.WithHint("did you mean %s?", meant)
+	var otherwise string
+	if !isDataFile(path) && !strings.Contains(path, "/") {
+		otherwise = "to name a single host, end it with a comma: " + path + ","
 	}
-	if isDataFile(path) || strings.Contains(path, "/") {
-		return problem
-	}
-	return problem.WithHint("to name a single host, end it with a comma: %s,", path)
+	return Position{File: path}.Errorf("no such file or directory").WithHint("%s", suggest.Hint(path, slices.Values(neighbours), otherwise))
 }
 
 func isDataFile(path string) bool {

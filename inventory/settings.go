@@ -1,6 +1,7 @@
 package inventory
 
 import (
+	"cmp"
 	"slices"
 	"strings"
 
@@ -17,11 +18,7 @@ type settings struct {
 	secrets secret.Words
 }
 
-func (s *settings) fail(err error) {
-	if s.err == nil {
-		s.err = err
-	}
-}
+func (s *settings) fail(err error) { s.err = cmp.Or(s.err, err) }
 
 // resolve returns null for a variable that is not set, or that fails.
 func (s *settings) resolve(name string) value.Value {

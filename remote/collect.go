@@ -10,6 +10,7 @@ import (
 	"slices"
 	"time"
 
+	"github.com/rivet-fleet/rivet-fleet/internal/await"
 	"github.com/rivet-fleet/rivet-fleet/internal/secret"
 	"github.com/rivet-fleet/rivet-fleet/probe/binaries"
 	"github.com/rivet-fleet/rivet-fleet/probe/wire"
@@ -126,21 +127,12 @@ const startPatience = 10 * time.Second
 func (d *delivery) awaitCached(ctx context.Context, s *session, report string) (wire.Frame, error) {
 	pid, path := cutNumber(report)
 	d.enterProbe(ctx, "cached "+path)
-	type result struct {
-		frame wire.Frame
-		err   error
-	}
-	first := make(chan result, 1)
-	go func() {
-		frame, err := s.frames.Next()
-		first <- result{frame, err}
-	}()
-	select {
-	case r := <-first:
-		if r.err == nil && r.frame.Kind == wire.Begin || ctx.Err() != nil {
-			return r.frame, r.err
-		}
-	case <-time.After(startPatience):
+	patience, cancel := context.WithTimeout(ctx, startPatience)
+	defer cancel()
+	frame, err := await.Call(patience, s.frames.Next)
+	if err == nil && frame.Kind == wire.Begin || ctx.Err() != nil {
+		return frame, err
+	} else if errors.Is(err, context.DeadlineExceeded) {
 		d.stuck = pid
 	}
 	d.enter(ctx, fault.Upload, "the cached probe does not start; replacing it")

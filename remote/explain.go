@@ -73,11 +73,8 @@ func (v *visit) explain(ctx context.Context, err error) error {
 	if err == nil {
 		return nil
 	}
-	if errors.Is(ctx.Err(), context.DeadlineExceeded) {
-		return &fault.Error{Stage: v.stage, Cause: "timed out", Err: ctx.Err(), Hint: "see with -v where the time goes, or raise --timeout"}
-	}
 	if ctx.Err() != nil {
-		return &fault.Error{Stage: v.stage, Cause: "interrupted", Err: ctx.Err()}
+		return fault.OrEnded(v.stage, ctx.Err())
 	}
 	if isFault(err) {
 		return err

@@ -10,6 +10,7 @@ import (
 
 	"github.com/pkg/sftp"
 
+	"github.com/rivet-fleet/rivet-fleet/internal/await"
 	"github.com/rivet-fleet/rivet-fleet/probe/binaries"
 	"github.com/rivet-fleet/rivet-fleet/probe/wire"
 	"github.com/rivet-fleet/rivet-fleet/remote/fault"
@@ -49,17 +50,12 @@ func (d *delivery) openSFTP(ctx context.Context) fileTransfer {
 		return fileTransfer{err: err}
 	}
 	go func() { _, _ = io.CopyN(io.Discard, session.Stderr(), wire.MaxChatterBytes) }()
-	greeted := make(chan fileTransfer, 1)
-	go func() {
-		client, err := sftp.NewClientPipe(session.Stdout(), session.Stdin(), sftp.UseConcurrentWrites(true), sftp.MaxConcurrentRequestsPerFile(sftpWrites))
-		greeted <- fileTransfer{session, client, err}
-	}()
-	select {
-	case files := <-greeted:
-		return files
-	case <-time.After(sftpPatience):
-		return fileTransfer{session: session, err: errors.New("the subsystem does not answer")}
-	}
+	patience, cancel := context.WithTimeoutCause(ctx, sftpPatience, errors.New("the subsystem does not answer"))
+	defer cancel()
+	client, err := await.Call(patience, func() (*sftp.Client, error) {
+		return sftp.NewClientPipe(session.Stdout(), session.Stdin(), sftp.UseConcurrentWrites(true), sftp.MaxConcurrentRequestsPerFile(sftpWrites))
+	})
+	return fileTransfer{session, client, err}
 }
 
 // Close does not wait for the host, as the client's own would. The client ends with its session.

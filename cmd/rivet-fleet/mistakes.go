@@ -97,8 +97,5 @@ func pathHint(meant factpath.Path) string {
 }
 
 func hostHint(name string, hosts []string) string {
-	if meant := suggest.Closest(name, slices.Values(hosts)); meant != "" {
-		return "did you mean " + meant + "?"
-	}
-	return "rivet-fleet find lists the hosts"
+	return suggest.Hint(name, slices.Values(hosts), "rivet-fleet find lists the hosts")
 }

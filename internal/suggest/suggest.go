@@ -23,3 +23,11 @@ func Closest(word string, candidates iter.Seq[string]) string {
 	}
 	return best
 }
+
+// Hint asks whether the closest candidate was meant. If there is none, it returns otherwise.
+func Hint(word string, candidates iter.Seq[string], otherwise string) string {
+	if meant := Closest(word, candidates); meant != "" {
+		return "did you mean " + meant + "?"
+	}
+	return otherwise
+}

@@ -83,7 +83,10 @@ func NewList(items []Value) Value { return Value{kind: List, members: &members{i
 
 // NewMap returns a map that owns fields. Of fields with one name the last
 // wins, and stands in the place of the first.
-func NewMap(fields []Field) Value { return newMap(fields, func(_, _ Field) {}) }
+func NewMap(fields []Field) Value {
+	made, _ := NewCheckedMap(fields)
+	return made
+}
 
 // Duplicate is a key that one map has twice. The later value is kept.
 type Duplicate struct {
@@ -93,18 +96,13 @@ type Duplicate struct {
 
 // NewCheckedMap is NewMap that also tells which keys were given twice.
 func NewCheckedMap(fields []Field) (_ Value, duplicates []Duplicate) {
-	made := newMap(fields, func(lost, kept Field) { duplicates = append(duplicates, Duplicate{kept.Name, lost.Value, kept.Value}) })
-	return made, duplicates
-}
-
-func newMap(fields []Field, replaced func(lost, kept Field)) Value {
 	m := &members{fields: fields[:0]}
 	if len(fields) > longestUnindexed {
 		m.index = make(map[string]int, len(fields))
 	}
 	for _, field := range fields {
 		if at := m.find(field.Name); at >= 0 {
-			replaced(m.fields[at], field)
+			duplicates = append(duplicates, Duplicate{field.Name, m.fields[at].Value, field.Value})
 			m.fields[at] = field
 			continue
 		}
@@ -113,7 +111,7 @@ func newMap(fields []Field, replaced func(lost, kept Field)) Value {
 		}
 		m.fields = append(m.fields, field)
 	}
-	return Value{kind: Map, members: m}
+	return Value{kind: Map, members: m}, duplicates
 }
 
 func (m *members) find(name string) int {

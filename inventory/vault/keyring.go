@@ -10,6 +10,7 @@ import (
 	"sync"
 
 	"github.com/rivet-fleet/rivet-fleet/internal/hint"
+	"github.com/rivet-fleet/rivet-fleet/internal/once"
 	"github.com/rivet-fleet/rivet-fleet/internal/secret"
 	"github.com/rivet-fleet/rivet-fleet/inventory/source"
 )
@@ -36,8 +37,8 @@ func ParseIdentity(text string) Identity {
 // Keyring opens vaults. It is safe for concurrent use.
 type Keyring struct {
 	keys []key
-	// opened maps a vault to its func() (secret.Text, error): a group's secret is decrypted once, not once a host.
-	opened sync.Map
+	// opened has each vault's text: a group's secret is decrypted once, not once a host.
+	opened once.Map[string, secret.Text]
 }
 
 type key struct {
@@ -84,8 +85,7 @@ func (i Identity) read(ctx context.Context, ask func(string) (string, error)) (s
 
 // Open returns the plain text of a vault.
 func (k *Keyring) Open(text string) (secret.Text, error) {
-	once, _ := k.opened.LoadOrStore(text, sync.OnceValues(func() (secret.Text, error) { return k.open(text) }))
-	return once.(func() (secret.Text, error))()
+	return k.opened.Get(text, func() (secret.Text, error) { return k.open(text) })
 }
 
 // open tries every password, as Ansible does, since an ID is only a hint. Those of the vault's own ID go first.

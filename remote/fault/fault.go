@@ -93,3 +93,17 @@ func Enter(ctx context.Context, stage Stage, note string) {
 		observer(stage, note)
 	}
 }
+
+// TimedOut is the Cause of a failure for lack of time.
+const TimedOut = "timed out"
+
+// OrEnded returns the Error that err is or holds. It takes any other err for the cause of a context that has ended.
+func OrEnded(stage Stage, err error) *Error {
+	if known, ok := errors.AsType[*Error](err); ok {
+		return known
+	}
+	if errors.Is(err, context.Canceled) {
+		return &Error{Stage: stage, Cause: "interrupted", Err: err}
+	}
+	return &Error{Stage: stage, Cause: TimedOut, Err: err, Hint: "see with -v where the time goes, or raise --timeout"}
+}

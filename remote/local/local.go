@@ -16,14 +16,15 @@ import (
 
 // Conn returns a connection whose sessions run under this machine's /bin/sh,
 // with the caller's environment and then env, whose items are "NAME=value".
-func Conn(env ...string) transport.Conn { return &conn{env: env} }
+func Conn(env ...string) transport.Conn {
+	ended, end := context.WithCancel(context.Background())
+	return &conn{env, ended, end}
+}
 
 type conn struct {
-	env []string
-
-	mu       sync.Mutex
-	closed   bool
-	sessions []*session
+	env   []string
+	ended context.Context
+	end   context.CancelFunc
 }
 
 func (c *conn) Nearby() bool     { return true }
@@ -33,9 +34,7 @@ func (c *conn) Start(_ context.Context, command transport.Command) (transport.Se
 	if command.Line == "" {
 		return nil, errors.New("a local connection has no subsystems")
 	}
-	c.mu.Lock()
-	defer c.mu.Unlock()
-	if c.closed {
+	if c.ended.Err() != nil {
 		return nil, net.ErrClosed
 	}
 	shell := exec.Command("/bin/sh", "-c", command.Line)
@@ -49,17 +48,12 @@ func (c *conn) Start(_ context.Context, command transport.Command) (transport.Se
 		return nil, err
 	}
 	s := &session{shell: shell, stdin: stdin, stdout: stdout, stderr: stderr}
-	c.sessions = append(c.sessions, s)
+	context.AfterFunc(c.ended, func() { s.Close() })
 	return s, nil
 }
 
 func (c *conn) Close() error {
-	c.mu.Lock()
-	defer c.mu.Unlock()
-	c.closed = true
-	for _, s := range c.sessions {
-		s.Close()
-	}
+	c.end()
 	return nil
 }
 

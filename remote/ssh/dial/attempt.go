@@ -73,11 +73,11 @@ func (a *attempt) pause() (resume func()) {
 func (a *attempt) interrupted() *fault.Error {
 	cause := context.Cause(a.ctx)
 	if !errors.Is(cause, errTimedOut) {
-		return asFault(a.stage, cause)
+		return fault.OrEnded(a.stage, cause)
 	}
 	// It is not transient, or each silent host would cost the run a timeout for every retry.
 	return &fault.Error{
-		Stage: a.stage, Cause: causeTimedOut, Detail: fmt.Sprintf("%s, after %v", a.where(), a.hop.timeout), Err: context.DeadlineExceeded,
+		Stage: a.stage, Cause: fault.TimedOut, Detail: fmt.Sprintf("%s, after %v", a.where(), a.hop.timeout), Err: context.DeadlineExceeded,
 		Hint: "check that the host is up and that no firewall drops its port, or raise --connect-timeout",
 	}
 }

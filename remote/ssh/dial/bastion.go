@@ -38,9 +38,6 @@ func (d *Dialer) bastion(ctx context.Context, h *hop, forSSH bool) (*conn, error
 	d.bastions.mu.Lock()
 	l := d.bastions.logins[key]
 	if l == nil || l.isSpent() {
-		if d.bastions.logins == nil {
-			d.bastions.logins = map[bastionKey]*bastionLogin{}
-		}
 		l = &bastionLogin{done: make(chan struct{})}
 		d.bastions.logins[key] = l
 		d.spawn(func() { d.openBastion(l, h, forSSH) })
@@ -65,7 +62,7 @@ func (d *Dialer) openBastion(l *bastionLogin, h *hop, forSSH bool) {
 		return
 	}
 	l.err = atBastion(h.Alias, l.err)
-	if failure := asFault(fault.Connect, l.err); failure.Transient || failure.Cause == causeTimedOut+bastionMark {
+	if failure := fault.OrEnded(fault.Connect, l.err); failure.Transient || failure.Cause == fault.TimedOut+bastionMark {
 		// The longer it took to fail, the longer the hosts that follow are spared the wait.
 		l.retryAt = time.Now().Add(time.Since(started))
 	}

@@ -23,7 +23,7 @@ const (
 	longestBackoff     = time.Second
 )
 
-var errClosed = errors.New("the dialer is closed")
+var errClosed = fmt.Errorf("the dialer is closed: %w", context.Canceled)
 
 // Dialer opens the connections of one run. It is safe for concurrent use.
 type Dialer struct {
@@ -48,7 +48,7 @@ type Dialer struct {
 
 // New checks the options and the files that they name. It connects to nothing.
 func New(options Options) (*Dialer, error) {
-	d := &Dialer{options: options}
+	d := &Dialer{options: options, bastions: bastions{logins: map[bastionKey]*bastionLogin{}}, gates: gates{open: map[string]*gate{}}}
 	d.lifetime, d.end = context.WithCancelCause(context.Background())
 	d.hostKeys.MustRecord = options.AcceptNewHostKeys
 	err := options.Transport.validate()
@@ -83,11 +83,11 @@ func (d *Dialer) Dial(ctx context.Context, t Target) (transport.Conn, error) {
 
 	h, err := d.plan(ctx, t)
 	if err != nil {
-		return nil, asFault(fault.Configure, err)
+		return nil, fault.OrEnded(fault.Configure, err)
 	}
 	c, err := d.connect(ctx, h, d.options.Transport)
 	if err != nil {
-		return nil, asFault(fault.Connect, err)
+		return nil, fault.OrEnded(fault.Connect, err)
 	}
 	d.open.Add(1)
 	context.AfterFunc(c.ended, func() { d.open.Add(-1) })
@@ -101,17 +101,13 @@ func (d *Dialer) connect(ctx context.Context, h *hop, over Transport) (*conn, er
 			return c, nil
 		}
 	}
-	if h.Program != "" && over == Go {
+	switch {
+	case h.Program != "" && over == Go:
 		return nil, needsOpenSSH("ssh_executable")
-	}
-	if over == OpenSSH || h.Program != "" {
+	case over == OpenSSH || h.Program != "" || h.OnlyOpenSSH != "" && d.canHandOver():
 		return d.persist(ctx, h, OpenSSH)
-	}
-	if setting := h.OnlyOpenSSH; setting != "" {
-		if !d.canHandOver() {
-			return nil, needsOpenSSH(setting)
-		}
-		return d.persist(ctx, h, OpenSSH)
+	case h.OnlyOpenSSH != "":
+		return nil, needsOpenSSH(h.OnlyOpenSSH)
 	}
 	c, err := d.persist(ctx, h, Go)
 	if errors.Is(err, login.ErrNeedsOpenSSH) && d.canHandOver() {

@@ -2,7 +2,6 @@ package dial
 
 import (
 	"cmp"
-	"context"
 	"errors"
 	"fmt"
 	"io"
@@ -17,8 +16,6 @@ import (
 	"github.com/rivet-fleet/rivet-fleet/remote/ssh/login"
 )
 
-const causeTimedOut = "timed out"
-
 // drop lies under the failure of a connection that ended before any credential was offered.
 type drop struct {
 	// busy is set when the server said so, or had other handshakes of ours in hand.
@@ -28,17 +25,6 @@ type drop struct {
 }
 
 func (*drop) Error() string { return "dropped before login" }
-
-// asFault gives the end of a context the form of every other failure.
-func asFault(stage fault.Stage, err error) *fault.Error {
-	if known, ok := errors.AsType[*fault.Error](err); ok {
-		return known
-	}
-	if errors.Is(err, context.Canceled) || errors.Is(err, errClosed) {
-		return &fault.Error{Stage: stage, Cause: "interrupted", Err: err}
-	}
-	return &fault.Error{Stage: stage, Cause: causeTimedOut, Err: err, Hint: "raise --timeout, or see with -v where the time goes"}
-}
 
 // unreachable sorts a failure to connect by its words, which is all that a bastion or ssh tells of one.
 func unreachable(where, reason string, err error) *fault.Error {
@@ -55,7 +41,7 @@ func unreachable(where, reason string, err error) *fault.Error {
 	case containsAny(text, "no route", "unreachable", "host is down"):
 		failure.Cause, failure.Hint = "no route to host", "check that the host is up, and whether it takes a VPN or a bastion to reach it"
 	case containsAny(text, "timed out"):
-		failure.Cause, failure.Transient = causeTimedOut, false
+		failure.Cause, failure.Transient = fault.TimedOut, false
 		failure.Hint = "check that the host is up and that no firewall drops its port"
 	case containsAny(text, "too many open files"):
 		failure.Cause, failure.Hint = "too many open files", "lower --parallel, or raise ulimit -n"

@@ -47,9 +47,6 @@ type turn struct {
 func (all *gates) join(endpoint string) *gate {
 	all.mu.Lock()
 	defer all.mu.Unlock()
-	if all.open == nil {
-		all.open = map[string]*gate{}
-	}
 	if all.open[endpoint] == nil {
 		all.open[endpoint] = &gate{endpoint: endpoint, limit: maxHandshakes, running: map[*turn]bool{}}
 	}

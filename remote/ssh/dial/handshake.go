@@ -36,7 +36,7 @@ func (a *attempt) handshake() (*conn, error) {
 	a.enter(fault.Connect, a.where())
 	raw, err := a.open()
 	if err != nil {
-		return nil, a.explainOpen(err)
+		return nil, a.explain(err, nil)
 	}
 	c := &conn{dialer: a.dialer, overTCP: kernelRoundTrip(raw)}
 	a.enter(fault.Handshake, "")
@@ -47,7 +47,7 @@ func (a *attempt) handshake() (*conn, error) {
 	client, channels, requests, err := ssh.NewClientConn(w, a.hop.address(), config)
 	if err != nil {
 		keep()
-		return nil, a.explainHandshake(err, w)
+		return nil, a.explain(err, w)
 	}
 	c.serve(client, channels, requests, hangUp)
 	if !keep() {
@@ -102,12 +102,16 @@ func (a *attempt) authenticate(state *ssh.ClientAuthContext) (ssh.AuthMethod, er
 	return a.login.Next(state)
 }
 
-func (a *attempt) explainOpen(err error) error {
+// explain takes the wire of a connection that was opened, and otherwise nil.
+func (a *attempt) explain(err error, w *wire) error {
 	if a.ctx.Err() != nil {
 		return a.interrupted()
 	}
 	if known, ok := errors.AsType[*fault.Error](err); ok {
 		return known
+	}
+	if w != nil {
+		return a.explainHandshake(err, w)
 	}
 	if _, refused := errors.AsType[*ssh.OpenChannelError](err); a.via != nil && !refused {
 		a.via.Close()
@@ -117,16 +121,10 @@ func (a *attempt) explainOpen(err error) error {
 }
 
 func (a *attempt) explainHandshake(err error, w *wire) error {
-	if a.ctx.Err() != nil {
-		return a.interrupted()
-	}
-	if known, ok := errors.AsType[*fault.Error](err); ok {
-		return known
-	}
 	if mismatch, ok := errors.AsType[*ssh.AlgorithmNegotiationError](err); ok {
 		return noCommonAlgorithm(mismatch.What + ": the server offers " + strings.Join(mismatch.RequestedAlgorithms, ","))
 	}
-	text, greeting := strings.TrimPrefix(err.Error(), "ssh: handshake failed: "), w.greeting()
+	text, greeting := strings.TrimPrefix(err.Error(), "ssh: handshake failed: "), w.greeting
 	switch {
 	case errors.Is(err, hostkeys.ErrWrongType):
 		return err

@@ -1,6 +1,7 @@
 package dial
 
 import (
+	"cmp"
 	"context"
 	"fmt"
 	"io"
@@ -201,13 +202,9 @@ func (a *attempt) givenKeyOptions() ([]string, error) {
 
 func pathWord(path string) string { return sshconfig.Quote(sshconfig.Literal(path)) }
 
-func pathWords(paths []string) string {
-	if len(paths) == 0 {
-		return os.DevNull
+func pathWords(paths []string) (words string) {
+	for _, path := range paths {
+		words += " " + pathWord(path)
 	}
-	words := make([]string, len(paths))
-	for i, path := range paths {
-		words[i] = pathWord(path)
-	}
-	return strings.Join(words, " ")
+	return cmp.Or(strings.TrimSpace(words), os.DevNull)
 }

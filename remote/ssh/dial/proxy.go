@@ -39,13 +39,7 @@ func (d *Dialer) startProxy(h *hop) (*proxy, error) {
 	}
 	p.exited, p.stream = exited, stream{pipes, pipes, func() {
 		pipes.Close()
-		d.spawn(func() {
-			defer kill()
-			select {
-			case <-exited:
-			case <-time.After(proxyGrace):
-			}
-		})
+		time.AfterFunc(proxyGrace, kill)
 	}}
 	return p, nil
 }

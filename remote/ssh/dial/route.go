@@ -43,9 +43,9 @@ func (h *hop) endpoint() string {
 
 // Resolve says where a target leads, and connects to nothing. Its error is a *fault.Error.
 func (d *Dialer) Resolve(ctx context.Context, t Target) (Route, error) {
-	s, err := d.config.ResolveWith(ctx, t.Program, t.Host, d.arguments(t))
+	s, err := d.config.Resolve(ctx, t.Program, t.Host, d.arguments(t))
 	if err != nil {
-		return Route{}, asFault(fault.Configure, err)
+		return Route{}, fault.OrEnded(fault.Configure, err)
 	}
 	return Route{Address: s.HostName, Port: s.Port, User: s.User, Jump: cmp.Or(s.ProxyJump, redact.Message(s.ProxyCommand))}, nil
 }
@@ -72,7 +72,7 @@ func (d *Dialer) arguments(t Target) []string {
 }
 
 func (d *Dialer) plan(ctx context.Context, t Target) (*hop, error) {
-	s, err := d.config.ResolveWith(ctx, t.Program, t.Host, d.arguments(t))
+	s, err := d.config.Resolve(ctx, t.Program, t.Host, d.arguments(t))
 	if err != nil {
 		return nil, err
 	}
@@ -130,7 +130,7 @@ func (d *Dialer) resolveJump(key jumpKey) (*sshconfig.Settings, error) {
 	if name, port, err := net.SplitHostPort(host); err == nil {
 		args, host = append(args, "-p", port), name
 	}
-	s, err := d.config.ResolveWith(d.lifetime, key.program, strings.Trim(host, "[]"), args)
+	s, err := d.config.Resolve(d.lifetime, key.program, strings.Trim(host, "[]"), args)
 	if err != nil {
 		return nil, atBastion(last, err)
 	}
@@ -142,7 +142,7 @@ const bastionMark = " (bastion)"
 
 // atBastion makes a failure name the hop. Of a chain, the first to fail is the one.
 func atBastion(name string, err error) error {
-	failure := *asFault(fault.Connect, err)
+	failure := *fault.OrEnded(fault.Connect, err)
 	if !strings.HasSuffix(failure.Cause, bastionMark) {
 		failure.Cause += bastionMark
 		failure.Detail = strings.TrimSuffix(fmt.Sprintf("bastion %s: %s", name, failure.Detail), ": ")

@@ -29,7 +29,7 @@ func (c *conn) Start(ctx context.Context, command transport.Command) (transport.
 		case err == nil:
 			return s, nil
 		case ctx.Err() != nil:
-			return nil, asFault(fault.Session, context.Cause(ctx))
+			return nil, fault.OrEnded(fault.Session, context.Cause(ctx))
 		case !refused:
 			return nil, err
 		case pause > lastSessionPause || c.sessions.Load() > 0 || !backoff.Sleep(ctx, pause):

@@ -31,12 +31,12 @@ func (s stream) Close() error {
 // wire is a stream as the SSH library wants it. It keeps the server's first
 // words, which the library discards, and notes every sign of life.
 type wire struct {
-	stream  io.ReadWriteCloser
-	reader  *bufio.Reader
-	greeted func()
-	first   []byte
-	reads   atomic.Int64
-	closing sync.Once
+	stream   io.ReadWriteCloser
+	reader   *bufio.Reader
+	greeted  func()
+	greeting string
+	reads    atomic.Int64
+	closing  sync.Once
 }
 
 func newWire(stream io.ReadWriteCloser, greeted func()) *wire {
@@ -49,7 +49,7 @@ func (w *wire) Read(p []byte) (int, error) {
 			return 0, err
 		}
 		first, _ := w.reader.Peek(min(w.reader.Buffered(), greetingBytes))
-		w.first = append(w.first, first...)
+		w.greeting = string(first)
 		w.greeted()
 		w.greeted = nil
 	}
@@ -63,8 +63,6 @@ func (w *wire) Close() (err error) {
 	w.closing.Do(func() { err = w.stream.Close() })
 	return err
 }
-
-func (w *wire) greeting() string { return string(w.first) }
 
 func (*wire) LocalAddr() net.Addr              { return &net.TCPAddr{} }
 func (*wire) RemoteAddr() net.Addr             { return &net.TCPAddr{} }

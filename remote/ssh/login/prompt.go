@@ -6,6 +6,8 @@ import (
 	"slices"
 	"strings"
 	"unicode"
+
+	"github.com/rivet-fleet/rivet-fleet/internal/await"
 )
 
 const passphraseQuestion = "Enter passphrase for key"
@@ -22,20 +24,10 @@ func (k *Keyring) ask(ctx context.Context, question string) (string, error) {
 	case <-ctx.Done():
 		return "", context.Cause(ctx)
 	}
-	var answer string
-	done := make(chan error, 1)
-	go func() {
+	return await.Call(ctx, func() (string, error) {
 		defer func() { <-k.promptTurn }()
-		var err error
-		answer, err = k.prompt(printable(question))
-		done <- err
-	}()
-	select {
-	case err := <-done:
-		return answer, err
-	case <-ctx.Done():
-		return "", context.Cause(ctx)
-	}
+		return k.prompt(printable(question))
+	})
 }
 
 // askOnce is ask for an answer that holds for the whole run.

@@ -131,7 +131,7 @@ func BenchmarkResolveAmongTenThousandBlocks(b *testing.B) {
 	r, err := New(save(b, b.TempDir()+"/config", text.String()))
 	must(b, err)
 	for i := 0; b.Loop(); i++ {
-		_, err := r.Resolve(b.Context(), fmt.Sprint("host-", i%10_000), nil)
+		_, err := r.Resolve(b.Context(), "", fmt.Sprint("host-", i%10_000), nil)
 		must(b, err)
 	}
 }

@@ -123,12 +123,17 @@ func (v values) number(keyword string, otherwise int) int {
 
 func (v values) on(keyword string) bool { return isYes(v.text(keyword)) }
 
+var (
+	networks     = map[string]string{"inet": "tcp4", "inet6": "tcp6"}
+	strictnesses = map[string]Strictness{"accept-new": AcceptNew, "no": AcceptAny, "false": AcceptAny, "off": AcceptAny}
+)
+
 func (r *Resolver) settle(host string, line commandLine, v values) (*Settings, error) {
 	s := &Settings{
 		Alias:               host,
 		Port:                v.number("port", 22),
 		User:                cmp.Or(v.text("user"), r.local.user),
-		Network:             v.network(),
+		Network:             cmp.Or(networks[strings.ToLower(v.text("addressfamily"))], "tcp"),
 		Program:             line.program,
 		File:                line.file,
 		ProxyCommand:        v.unlessNone("proxycommand"),
@@ -136,7 +141,7 @@ func (r *Resolver) settle(host string, line commandLine, v values) (*Settings, e
 		ServerAliveInterval: time.Duration(v.number("serveraliveinterval", 0)) * time.Second,
 		ServerAliveCountMax: v.number("serveralivecountmax", 3),
 		HostKeyAlias:        strings.ToLower(v.text("hostkeyalias")),
-		Strictness:          v.strictness(),
+		Strictness:          strictnesses[strings.ToLower(v.text("stricthostkeychecking"))],
 		HashKnownHosts:      v.on("hashknownhosts"),
 		RequiredRSASize:     v.number("requiredrsasize", 1024),
 		Methods:             v.methods(),
@@ -181,26 +186,6 @@ func agentSocket(setting string) string {
 		return os.Getenv(variable)
 	}
 	return setting
-}
-
-func (v values) network() string {
-	switch strings.ToLower(v.text("addressfamily")) {
-	case "inet":
-		return "tcp4"
-	case "inet6":
-		return "tcp6"
-	}
-	return "tcp"
-}
-
-func (v values) strictness() Strictness {
-	switch strings.ToLower(v.text("stricthostkeychecking")) {
-	case "accept-new":
-		return AcceptNew
-	case "no", "false", "off":
-		return AcceptAny
-	}
-	return RefuseUnknown
 }
 
 func (v values) methods() []string {

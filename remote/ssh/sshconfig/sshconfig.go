@@ -68,13 +68,8 @@ func New(file string) (*Resolver, error) {
 }
 
 // Resolve returns the settings of "ssh ARGS HOST". Its error is a *fault.Error, or the cause of ctx.
-func (r *Resolver) Resolve(ctx context.Context, host string, args []string) (*Settings, error) {
-	return r.ResolveWith(ctx, "", host, args)
-}
-
-// ResolveWith is Resolve for the program that stands in for ssh, if one is named.
-// That may be a wrapper with settings of its own, so it is always asked.
-func (r *Resolver) ResolveWith(ctx context.Context, program, host string, args []string) (*Settings, error) {
+// A program that stands in for ssh may be a wrapper with settings of its own, so it is always asked.
+func (r *Resolver) Resolve(ctx context.Context, program, host string, args []string) (*Settings, error) {
 	if !isPlainWord(host) {
 		return nil, unsafeName("host", host)
 	}

@@ -44,14 +44,14 @@ func withoutSSH(r *Resolver) *Resolver {
 
 func resolve(t testing.TB, r *Resolver, host string) *Settings {
 	t.Helper()
-	s, err := r.Resolve(t.Context(), host, nil)
+	s, err := r.Resolve(t.Context(), "", host, nil)
 	must(t, err)
 	return s
 }
 
 func wantFault(t testing.TB, r *Resolver, args []string, cause, inDetail string) {
 	t.Helper()
-	_, err := r.Resolve(t.Context(), "w", args)
+	_, err := r.Resolve(t.Context(), "", "w", args)
 	if failure, ok := errors.AsType[*fault.Error](err); !ok || failure.Cause != cause || !strings.Contains(failure.Detail, inDetail) {
 		t.Errorf("got %v, want %q about %q", err, cause, inDetail)
 	}
@@ -112,7 +112,7 @@ func TestMatchExecHonoursTheContext(t *testing.T) {
 		_, _ = os.ReadFile(fifo)
 		cancel()
 	}()
-	if _, err := resolver(t, `Match exec "echo >`+fifo+`; sleep 600"`).Resolve(ctx, "w", nil); !errors.Is(err, context.Canceled) {
+	if _, err := resolver(t, `Match exec "echo >`+fifo+`; sleep 600"`).Resolve(ctx, "", "w", nil); !errors.Is(err, context.Canceled) {
 		t.Errorf("got %v", err)
 	}
 }
@@ -165,7 +165,7 @@ func FuzzConfig(f *testing.F) {
 		if strings.Contains(strings.ToLower(text), "include") {
 			t.Skip("it would read this machine's files")
 		}
-		s, err := withoutSSH(resolver(t, text)).Resolve(t.Context(), "w", nil)
+		s, err := withoutSSH(resolver(t, text)).Resolve(t.Context(), "", "w", nil)
 		if err == nil && (s.Port < 1 || s.Port > 65535 || s.HostName == "") {
 			t.Errorf("got %+v", s)
 		}
