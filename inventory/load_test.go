@@ -166,6 +166,7 @@ func TestRefusals(t *testing.T) {
 		`f:1: word 2 of the line for "a" is not NAME=VALUE`:       "a b\n",
 		"f:2: a variable stands where a host should":              "[web]\nansible_user=me\n",
 		"f:3: a line of [web:vars] has no =":                      "[web]\n[web:vars]\na\n",
+		"f:3: the key hosts is given twice, and would drop":       "hosts:\n- a\nhosts:\nhosts:\n",
 		"f:1: a quote is not closed":                              "a x='y\n",
 		`f:2: "hosts:" is not a host`:                             "all\n  hosts:\n",
 		"f:1: bad range in":                                       "a[3:1]\n",

@@ -71,6 +71,12 @@ func listingHint(file string) string {
 
 // duplicates refuses a repeated key that would cost hosts. Ansible's rule settles the others.
 func (r *treeReader) duplicates(duplicates []value.Duplicate) error {
+	// A key that is given three times is structure at each of its places.
+	for _, twice := range slices.Backward(duplicates) {
+		if r.structure[structureKey{twice.Name, twice.Kept.Position().Line}] {
+			r.structure[structureKey{twice.Name, twice.Lost.Position().Line}] = true
+		}
+	}
 	for _, twice := range duplicates {
 		if r.structure[structureKey{twice.Name, twice.Kept.Position().Line}] && twice.Lost.Kind() != value.Null {
 			return twice.Kept.Position().Errorf("the key %s is given twice, and would drop what line %d declares", twice.Name, twice.Lost.Position().Line).

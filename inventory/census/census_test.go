@@ -4,6 +4,9 @@ import (
 	"slices"
 	"strings"
 	"testing"
+	"unicode/utf8"
+
+	"pgregory.net/rapid"
 
 	"github.com/rivet-fleet/rivet-fleet/inventory"
 	"github.com/rivet-fleet/rivet-fleet/inventory/census"
@@ -48,21 +51,44 @@ func TestHosts(t *testing.T) {
 	}
 }
 
-// FuzzHosts holds that a census finds no host that the inventory lacks.
+// madeUp returns a host that a census finds and the inventory lacks, or "".
+func madeUp(t *testing.T, text string) string {
+	found := hostsOf(text)
+	if inv, err := load(t, "---\n"+text); err == nil && utf8.ValidString(text) {
+		for _, host := range found {
+			if !strings.ContainsAny(host, "[:@") && inv.Host(host) == nil {
+				return host
+			}
+		}
+	}
+	return ""
+}
+
+func TestNoHostIsMadeUp(t *testing.T) {
+	line := rapid.SampledFrom([]string{
+		"web:", "db:", "hosts:", "hosts:", "hosts: &x", "children:", "vars:", "_meta:", "a:", "b:", "'c': {}", "- d", "- e:", "-", "f", "? g", ": h",
+		"i: '", "'", `j: "`, `k: "\"`, `"`, "l: [", "m,", "]", "n: {", "}", "o: |", "p: *x", "<<: *x", "[q, r]", "# s: '", "t: u # '", "hosts: v",
+	})
+	rapid.Check(t, func(r *rapid.T) {
+		text := rapid.SampledFrom([]string{"", "all:\n  hosts:\n", "all:\n  vars:\n", "all:\n  children:\n"}).Draw(r, "start")
+		depth := 2 * min(1, len(text))
+		for _, content := range rapid.SliceOfN(line, 1, 6).Draw(r, "lines") {
+			text += strings.Repeat("  ", depth) + content + "\n"
+			depth = max(0, depth+rapid.IntRange(-2, 1).Draw(r, "step"))
+		}
+		if host := madeUp(t, text); host != "" {
+			r.Fatalf("%s is not a host of\n%s", host, text)
+		}
+	})
+}
+
 func FuzzHosts(f *testing.F) {
 	for text := range samples {
 		f.Add(text)
 	}
 	f.Fuzz(func(t *testing.T, text string) {
-		found := hostsOf(text)
-		inv, err := load(t, "---\n"+strings.TrimPrefix(text, "%YAML 1.1\n---\n"))
-		if err != nil || strings.ToValidUTF8(text, "") != text {
-			return
-		}
-		for _, host := range found {
-			if !strings.ContainsAny(host, "[:@") && inv.Host(host) == nil {
-				t.Errorf("%q is not among %q", host, inventory.Names(inv.Hosts))
-			}
+		if host := madeUp(t, text); host != "" {
+			t.Errorf("%q is not a host", host)
 		}
 	})
 }

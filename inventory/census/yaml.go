@@ -13,8 +13,13 @@ import (
 // into entries, such as a host with its variables, and the library reads one entry of each shape: a shape is
 // an entry with its words numbered. An entry that the library cannot read by itself ends the census.
 
-// maxShapeBytes bounds what the library is given, for a text in which no two entries are alike.
-const maxShapeBytes = 1 << 20
+const (
+	// maxEntryBytes bounds the memory that the library takes for one entry, and keptBytes that of the shapes which are remembered.
+	maxEntryBytes = 2 << 20
+	keptBytes     = 256 << 10
+	// maxShapes bounds the time, for a text in which no two entries are alike.
+	maxShapes = 20_000
+)
 
 // A word has none of YAML's punctuation. An alias and a merge key pass for words, since their anchor is in another entry.
 var startsWord, continuesWord = func() (starts, continues [256]bool) {
@@ -37,8 +42,8 @@ type yamlWalker struct {
 	text  string
 	visit Visit
 
-	shapes     map[string]value.Value
-	shapeBytes int
+	shapes                 map[string]value.Value
+	shapeBytes, shapesRead int
 	// These are of the entry in hand. Its shape has a 0 for each word.
 	offset int
 	shape  []byte
@@ -98,13 +103,13 @@ func (w *yamlWalker) block(first line, outer int, r role) (_ line, ok bool) {
 
 // read returns what the library makes of an entry's shape, or null.
 func (w *yamlWalker) read(start, end int) value.Value {
-	if end-start > maxShapeBytes {
+	if end-start > maxEntryBytes {
 		return value.Value{}
 	}
 	w.offset = start
 	w.split(w.text[start:end])
 	entry, known := w.shapes[string(w.shape)]
-	if !known && w.shapeBytes < maxShapeBytes {
+	if !known && w.shapesRead < maxShapes {
 		var text []byte
 		for i, between := range strings.Split(string(w.shape), "0") {
 			if i > 0 {
@@ -113,7 +118,11 @@ func (w *yamlWalker) read(start, end int) value.Value {
 			text = append(text, between...)
 		}
 		document, _ := numbered.Parse("", string(text)) // The full reading reports it.
-		entry, w.shapeBytes = document.Root, w.shapeBytes+len(text)
+		entry, w.shapesRead = document.Root, w.shapesRead+1
+		if w.shapeBytes += len(text); w.shapeBytes > keptBytes {
+			clear(w.shapes)
+			w.shapeBytes = 0
+		}
 		w.shapes[string(w.shape)] = entry
 	}
 	return entry
