@@ -4,10 +4,12 @@ import (
 	"context"
 	"fmt"
 	"os"
+	"runtime"
 	"time"
 
 	"golang.org/x/term"
 
+	"github.com/rivet-fleet/rivet-fleet/internal/await"
 	"github.com/rivet-fleet/rivet-fleet/internal/inert"
 )
 
@@ -43,26 +45,17 @@ func readSecret(ctx context.Context, question string) (string, error) {
 		terminal.Close()
 		return "", err
 	}
-	type answer struct {
-		text []byte
-		err  error
-	}
-	answered, returned := make(chan answer, 1), make(chan struct{})
-	defer close(returned)
 	fmt.Fprint(terminal, question)
-	defer fmt.Fprintln(terminal)
-	go func() {
-		// A read cannot be interrupted, so its descriptor must stay open and out of other hands.
-		defer terminal.Close()
-		text, err := term.ReadPassword(descriptor)
-		answered <- answer{text, err}
-		<-returned
-	}()
-	select {
-	case a := <-answered:
-		return string(a.text), a.err
-	case <-ctx.Done():
+	text, err := await.Call(ctx, func() ([]byte, error) {
+		defer runtime.KeepAlive(terminal)
+		return term.ReadPassword(descriptor)
+	})
+	fmt.Fprintln(terminal)
+	if ctx.Err() != nil {
+		// A read cannot be interrupted, so its descriptor stays open and out of other hands.
 		_ = term.Restore(descriptor, state)
 		return "", context.Cause(ctx)
 	}
+	terminal.Close()
+	return string(text), err
 }
