@@ -13,6 +13,8 @@ import (
 	"strings"
 	"testing"
 
+	"github.com/tidwall/gjson"
+
 	"github.com/rivet-fleet/rivet-fleet/fixtures/awkward"
 	"github.com/rivet-fleet/rivet-fleet/fixtures/need"
 	"github.com/rivet-fleet/rivet-fleet/fixtures/probes"
@@ -75,6 +77,25 @@ func TestAnsibleCacheAgreesWithSetup(t *testing.T) {
 	compareWithSetup(t, host.Name, host.SSHConfig(), cache, false,
 		"default_ipv4", "default_ipv6", "wan_0", "wan_0_1", "br0_web", "interfaces", "all_ipv4_addresses", "all_ipv6_addresses", "dns", "fqdn", "mounts", "devices",
 		"os_family", "distribution", "distribution_version", "kernel_version", "memtotal_mb", "processor_vcpus", "pkg_mgr", "selinux", "ansible_local")
+}
+
+func TestARuleThatDivertsTheDefaultRouteIsSeen(t *testing.T) {
+	cache := probes.CacheDir(t)
+	if !inOwnNetwork(t) {
+		return
+	}
+	const link = `ip link add wan type veth peer name far; ip link set wan up; ip link set far up
+ip address add 192.0.2.10/24 dev wan; ip address add 2001:db8::10/64 dev wan nodad
+for table in main 7; do ip route add default via 192.0.2.1 table $table; ip route add default via 2001:db8::1 table $table; done`
+	for _, step := range [][2]string{{link, "false false"}, {"ip rule add from 192.0.2.99 table 7", "false false"}, {"ip -6 rule add table 7", "false true"}, {"ip rule add table 7", "true true"}} {
+		cmd := exec.CommandContext(t.Context(), "sh", "-ec", step[0]+"\nrivet-fleet facts --local --only networking")
+		cmd.Env = append(os.Environ(), "RIVET_FLEET_CACHE_DIR="+cache, "GORACE=atexit_sleep_ms=0")
+		said, err := cmd.Output()
+		found := gjson.GetBytes(said, "facts.networking")
+		if got := fmt.Sprint(found.Get("policy_routed").Bool(), found.Get("policy_routed6").Bool()); err != nil || got != step[1] {
+			t.Errorf("after %s: got %s and %v, want %s", step[0], got, err, step[1])
+		}
+	}
 }
 
 // comparingPlaybook saves what a play gets from the cache, and then what it gets from setup.

@@ -1,6 +1,9 @@
 package facts
 
-import "strings"
+import (
+	"net/netip"
+	"strings"
+)
 
 // Networking is the host's names and interfaces.
 type Networking struct {
@@ -14,6 +17,8 @@ type Networking struct {
 	Gateway       string     `json:"gateway,omitempty" kind:"address" since:"2" doc:"Next hop of the IPv4 default route."`
 	Gateway6      string     `json:"gateway6,omitempty" kind:"address" since:"2" doc:"Next hop of the IPv6 default route."`
 	Routes        Routes     `json:"routes,omitempty" id:"destination,gateway,interface,metric" since:"2" doc:"The main table of both families, an entry for each next hop, without link-local routes and those of containers. A gap past 1,000."`
+	PolicyRouted  bool       `json:"policy_routed,omitempty" fact:"redundant" since:"2" doc:"Only where a policy rule takes the IPv4 route to the Internet from another table than the main one, as with many VPNs."`
+	PolicyRouted6 bool       `json:"policy_routed6,omitempty" fact:"redundant" since:"2" doc:"The same for IPv6."`
 	DNS           DNS        `json:"dns,omitzero" since:"2" doc:"The resolver's settings, from /etc/resolv.conf."`
 	CanonicalName string     `json:"canonical_name,omitempty" fact:"identity" since:"2" doc:"The name that the host's own name resolves to, a dotted one if there is any. Only where /etc/hosts settles it."`
 }
@@ -61,6 +66,12 @@ type DNS struct {
 	Search  []string `json:"search,omitempty" fact:"ordered" doc:"Search domains in order."`
 	Lines   []string `json:"lines,omitempty" fact:"ordered,redundant" doc:"The lines of /etc/resolv.conf that are not comments."`
 }
+
+// PublicIPv4 stands for the Internet in a look-up of a route. It is the address that Ansible looks up.
+func PublicIPv4() netip.Addr { return netip.MustParseAddr("8.8.8.8") }
+
+// PublicIPv6 is the same for IPv6.
+func PublicIPv6() netip.Addr { return netip.MustParseAddr("2404:6800:400a:800::1012") }
 
 // Routes lists next hops.
 type Routes []Route

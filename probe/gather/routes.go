@@ -37,6 +37,9 @@ func (s *survey) addRoutes(networking *facts.Networking, n network) {
 	} else if found {
 		networking.Gateway6, networking.IP6 = addressText(best.Gateway), n.source(best)
 	}
+	if routed := s.host.PolicyRouted; routed != nil {
+		networking.PolicyRouted, networking.PolicyRouted6 = routed(facts.PublicIPv4()), routed(facts.PublicIPv6())
+	}
 
 	// Calico sends the traffic of other nodes' pods through tunl0.
 	kept := slices.DeleteFunc(slices.Concat(ipv4, ipv6), func(r route) bool {

@@ -29,6 +29,8 @@ type Host struct {
 	Addresses func() ([]Address, error)
 	// Routes lists the next hops of one family's main table. It stops soon after it has more than limit.
 	Routes func(ipv6 bool, limit int) ([]Route, error)
+	// PolicyRouted reports whether a rule makes the kernel take the route to an address from another table.
+	PolicyRouted func(to netip.Addr) bool
 	// Firmware asks the driver of an interface, which wakes a suspended device.
 	Firmware func(link string) (string, error)
 	// ClockSynchronized reports whether a time service keeps the kernel's clock.

@@ -5,6 +5,7 @@ import "golang.org/x/sys/unix"
 func (h *Host) addKernelCalls() {
 	h.Statfs, h.ClockSynchronized, h.TCPListeners = statfs, clockSynchronized, tcpListeners
 	h.Links, h.Addresses, h.Routes, h.Firmware = links, addresses, routes, firmware
+	h.PolicyRouted = policyRouted
 }
 
 func statfs(path string) (Space, error) {

@@ -73,10 +73,14 @@ var errInconsistent = errors.New("kept changing while it was read")
 
 // dump asks the kernel for a table, and starts again if a change may have hidden an entry or a message did not fit.
 // syscall.NetlinkRIB would neither notice that nor stop early.
-func dump[T any](protocol int, request uint16, body []byte, gather gatherer[T]) (found []T, err error) {
+func dump[T any](protocol int, request uint16, body []byte, gather gatherer[T]) ([]T, error) {
+	return ask(protocol, request, unix.NLM_F_DUMP, body, gather)
+}
+
+func ask[T any](protocol int, request, flags uint16, body []byte, gather gatherer[T]) (found []T, err error) {
 	question := binary.NativeEndian.AppendUint32(nil, uint32(unix.SizeofNlMsghdr+len(body)))
 	question = binary.NativeEndian.AppendUint16(question, request)
-	question = binary.NativeEndian.AppendUint16(question, unix.NLM_F_REQUEST|unix.NLM_F_DUMP)
+	question = binary.NativeEndian.AppendUint16(question, unix.NLM_F_REQUEST|flags)
 	question = append(append(question, make([]byte, 8)...), body...)
 
 	reply := make([]byte, 8192)

@@ -1,6 +1,7 @@
 package host
 
 import (
+	"encoding/binary"
 	"errors"
 	"net/netip"
 	"slices"
@@ -38,6 +39,22 @@ func routes(ipv6 bool, limit int) ([]Route, error) {
 		err = nil
 	}
 	return found, errors.Join(err, objectsErr)
+}
+
+// policyRouted asks what ip route get asks. No packet is sent.
+func policyRouted(to netip.Addr) bool {
+	body := make([]byte, unix.SizeofRtMsg)
+	if body[0], body[1] = unix.AF_INET6, byte(to.BitLen()); to.Is4() {
+		body[0] = unix.AF_INET
+		binary.NativeEndian.PutUint32(body[8:], unix.RTM_F_LOOKUP_TABLE)
+	}
+	body = binary.NativeEndian.AppendUint16(body, uint16(unix.SizeofRtAttr+to.BitLen()/8))
+	body = append(binary.NativeEndian.AppendUint16(body, unix.RTA_DST), to.AsSlice()...)
+	// An error says that there is no route.
+	other, _ := ask(unix.NETLINK_ROUTE, unix.RTM_GETROUTE, 0, body, func(_ []bool, message []byte) ([]bool, bool) {
+		return []bool{len(message) >= unix.SizeofRtMsg && message[4] != unix.RT_TABLE_MAIN}, false
+	})
+	return slices.Contains(other, true)
 }
 
 // parseRoute reads a struct rtmsg and its attributes, and returns a Route for each next hop.

@@ -124,6 +124,13 @@ func TestTheDefaultAddressIsLeftOutWhereAnotherRouteCouldBeTaken(t *testing.T) {
 	}
 }
 
+func TestTheDefaultAddressIsLeftOutBehindAPolicyRule(t *testing.T) {
+	h := must(read(t, machines.Variant{Sample: "web"}, false))
+	if h.Networking.PolicyRouted = true; pick(h, newest, "default_ipv4") != "[]" {
+		t.Errorf("got %s", pick(h, newest, "default_ipv4"))
+	}
+}
+
 func TestAnInterfaceReplacesNoFact(t *testing.T) {
 	h := must(read(t, machines.Variant{Sample: "web"}, false))
 	h.Networking.Interfaces["os-family"] = facts.Interface{}

@@ -168,15 +168,9 @@ func describeIPv6(b facts.Binding) Facts {
 	return Facts{"address": b.Address, "prefix": strconv.Itoa(b.PrefixLength), "scope": scope}
 }
 
-// Ansible asks the kernel for its way to these. Nothing is sent.
-var (
-	publicIPv4 = netip.MustParseAddr("8.8.8.8")
-	publicIPv6 = netip.MustParseAddr("2404:6800:400a:800::1012")
-)
-
 func (h *Host) addDefaults(f Facts) {
 	n := h.Networking
-	if route, known := h.routeTo(publicIPv4, "ip"); known && route == nil {
+	if route, known := h.routeTo(facts.PublicIPv4(), "ip", n.PolicyRouted); known && route == nil {
 		f["default_ipv4"] = Facts{}
 	} else if known && route.Interface == n.Primary && route.Gateway == n.Gateway {
 		bindings := n.Interfaces[route.Interface].Bindings
@@ -186,7 +180,7 @@ func (h *Host) addDefaults(f Facts) {
 			f["default_ipv4"] = described
 		}
 	}
-	if route, known := h.routeTo(publicIPv6, "ip6"); known && route == nil {
+	if route, known := h.routeTo(facts.PublicIPv6(), "ip6", n.PolicyRouted6); known && route == nil {
 		f["default_ipv6"] = Facts{}
 	} else if known && route.Gateway == n.Gateway6 && h.knowsIPv6(route.Interface) {
 		// Among several addresses the kernel chooses by rules that no fact holds.
@@ -197,8 +191,8 @@ func (h *Host) addDefaults(f Facts) {
 	}
 }
 
-// routeTo returns the default route, or nil if there is none. It is not known where a narrower route or an equal one could be taken.
-func (h *Host) routeTo(public netip.Addr, source string) (best *facts.Route, known bool) {
+// routeTo returns the default route, or nil if there is none. It is not known where a narrower route, an equal one or another table's could be taken.
+func (h *Host) routeTo(public netip.Addr, source string, policyRouted bool) (best *facts.Route, known bool) {
 	tied := false
 	for _, route := range h.Networking.Routes {
 		switch network, _ := netip.ParsePrefix(route.Destination); {
@@ -214,7 +208,7 @@ func (h *Host) routeTo(public netip.Addr, source string) (best *facts.Route, kno
 	if best != nil && best.Type != "" {
 		best = nil
 	}
-	return best, !tied && h.knows("networking", source) && (h.Networking.Routes != nil || h.knows("networking", "routes"))
+	return best, !tied && !policyRouted && h.knows("networking", source) && (h.Networking.Routes != nil || h.knows("networking", "routes"))
 }
 
 func (h *Host) withRoute(address Facts, route *facts.Route) Facts {
