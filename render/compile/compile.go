@@ -99,8 +99,8 @@ func (c *compilation) count(block *resourceBlock) (int, *failure) {
 	switch {
 	case !number.IsInt() || number.Sign() < 0:
 		f = invalid(at, "count is %.40s, and must be a whole number that is not negative", numberText(value))
-	case number.Cmp(big.NewFloat(MaxResources)) > 0:
-		f = failed(OverLimit, at, "count is %.40s, and the limit is %d", numberText(value), MaxResources)
+	case number.Cmp(big.NewFloat(maxResources)) > 0:
+		f = failed(OverLimit, at, "count is %.40s, and the limit is %d", numberText(value), maxResources)
 	}
 	count, _ := number.Int64()
 	return int(count), c.redact(f, "count is out of range")
@@ -141,8 +141,8 @@ func (c *compilation) each(block *resourceBlock) *failure {
 }
 
 func (c *compilation) instance(block *resourceBlock, key cty.Value, secretKey bool, in *hcl.EvalContext) *failure {
-	if len(c.resources) == MaxResources {
-		return failed(OverLimit, block.at, "this makes more than the limit of %d resources for one host", MaxResources)
+	if len(c.resources) == maxResources {
+		return failed(OverLimit, block.at, "this makes more than the limit of %d resources for one host", maxResources)
 	}
 	attributes := make(map[string]cty.Value, len(block.arguments))
 	secretPath := false

@@ -10,8 +10,8 @@ import (
 	"github.com/zclconf/go-cty/cty/convert"
 )
 
-// MaxResources limits count, and the resources of one host together.
-const MaxResources = 10_000
+// maxResources limits count, and the resources of one host together.
+const maxResources = 10_000
 
 const (
 	maxSourceBytes = 1 << 20

@@ -45,7 +45,7 @@ func (u *usage) gather(from *usage, seen map[*usage]bool) {
 		}
 		seen[part] = true
 		for path, read := range part.paths {
-			put(&u.paths, path, u.paths[path] || read)
+			u.use(path, read)
 		}
 		for at, warning := range part.warnings {
 			if kept := u.warnings[at]; kept == nil || warning.message < kept.message {

@@ -10,7 +10,7 @@ import (
 	"maps"
 	"os"
 	"path/filepath"
-	"regexp"
+	"slices"
 	"strings"
 	"time"
 
@@ -230,14 +230,18 @@ func (e cacheEntry) exported() bool { return e.facts[cacheMark] != nil }
 
 func (e cacheEntry) gathered() bool { return string(e.facts[gatheredKey]) == "true" }
 
-// readFromHost matches the facts that Ansible's modules read from a host. If exports kept those, they would never expire.
-var readFromHost = regexp.MustCompile(`^(_?ansible|facter|ohai|getent|discovered_interpreter)_|^(packages|services|module_setup|gather_subset|` + cacheMark + `)$`)
+// readFromHost recognises the facts that Ansible's modules read from a host. If exports kept those, they would never expire.
+func readFromHost(name string) bool {
+	prefixes := []string{"ansible_", "_ansible_", "facter_", "ohai_", "getent_", "discovered_interpreter_"}
+	return slices.ContainsFunc(prefixes, func(prefix string) bool { return strings.HasPrefix(name, prefix) }) ||
+		slices.Contains([]string{"packages", "services", "module_setup", "gather_subset", cacheMark}, name)
+}
 
 // setByPlays returns what cannot be gathered again, such as the facts of set_fact with cacheable.
 func (e cacheEntry) setByPlays() ansiblefacts.Facts {
 	kept := ansiblefacts.Facts{}
 	for name, value := range e.facts {
-		if !readFromHost.MatchString(name) {
+		if !readFromHost(name) {
 			kept[name] = value
 		}
 	}

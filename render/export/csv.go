@@ -23,7 +23,7 @@ func csvFiles(ctx context.Context, fleet *store.Fleet, o Options) (Result, error
 	for _, table := range tables {
 		// Later releases add columns, so only the first titles tell a file of ours.
 		first := titles(table)[:min(len(table.Columns), 4)]
-		if err := o.prepare(regexp.MustCompile(`\A`+strings.Join(first, ",")+`[,\n]`), fileOf(table)); err != nil {
+		if err := o.prepare(regexp.MustCompile(`\A`+strings.Join(first, ",")+`[,\n]`).MatchString, fileOf(table)); err != nil {
 			return Result{}, err
 		}
 	}

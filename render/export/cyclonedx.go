@@ -7,7 +7,6 @@ import (
 	"fmt"
 	"os"
 	"path/filepath"
-	"regexp"
 	"slices"
 	"strings"
 	"time"
@@ -23,8 +22,10 @@ import (
 	"github.com/rivet-fleet/rivet-fleet/snapshot/store"
 )
 
-// ourBOM matches an SBOM that no other tool has made or added to.
-var ourBOM = regexp.MustCompile(`"tools":\{"components":\[\{"type":"application","name":"rivet-fleet"\}\]\}`)
+// ourBOM recognises an SBOM that no other tool has made or added to.
+func ourBOM(start string) bool {
+	return strings.Contains(start, `"tools":{"components":[{"type":"application","name":"rivet-fleet"}]}`)
+}
 
 func cyclonedx(ctx context.Context, fleet *store.Fleet, options Options) (Result, error) {
 	if at := slices.IndexFunc(fleet.Names, fleet.Has); at >= 0 {
@@ -74,7 +75,7 @@ func decodeGroup[Group any](host *store.Host, name string, group *Group) (unknow
 	if answer.Unknown != "" {
 		return query.Because(path, answer.Unknown)
 	}
-	if !answer.Present() || !host.Snapshot.IsGroup(name) || json.Unmarshal([]byte(answer.Facts[0].Value.Raw), group, jsontext.AllowInvalidUTF8(true)) != nil {
+	if !answer.Present() || !host.Snapshot.IsGroup(name) || json.Unmarshal([]byte(answer.Facts[0].Value.Raw), group, jsontext.AllowInvalidUTF8(true), jsontext.AllowDuplicateNames(true)) != nil {
 		return query.Because(path, "the snapshot does not have this built-in group")
 	}
 	return ""

@@ -8,7 +8,6 @@ import (
 	"io"
 	"io/fs"
 	"os"
-	"regexp"
 	"slices"
 
 	"github.com/rivet-fleet/rivet-fleet/analysis/query"
@@ -105,8 +104,8 @@ func rootName(root snapshot.Fact, separator string) string {
 	return root.Key()
 }
 
-// prepare makes the directory, unless the file exists and its start does not match ours: somebody else wrote that.
-func (o Options) prepare(ours *regexp.Regexp, path string) error {
+// prepare makes the directory, unless the file exists and ours does not recognise its start: somebody else wrote that.
+func (o Options) prepare(ours func(start string) bool, path string) error {
 	info, err := os.Lstat(path)
 	if errors.Is(err, fs.ErrNotExist) {
 		return os.MkdirAll(o.Dir, 0o700)
@@ -123,7 +122,7 @@ func (o Options) prepare(ours *regexp.Regexp, path string) error {
 	}
 	defer file.Close()
 	// A crash can leave a host's file empty.
-	if start, err := io.ReadAll(io.LimitReader(file, 1024)); err != nil || len(start) > 0 && !ours.Match(start) {
+	if start, err := io.ReadAll(io.LimitReader(file, 1024)); err != nil || len(start) > 0 && !ours(string(start)) {
 		return foreign
 	}
 	return nil

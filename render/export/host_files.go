@@ -8,7 +8,6 @@ import (
 	"io/fs"
 	"os"
 	"path/filepath"
-	"regexp"
 	"slices"
 	"strings"
 	"sync"
@@ -22,7 +21,7 @@ import (
 // hostFiles describes a target that has a file for each host, named as the host's snapshot is.
 type hostFiles struct {
 	target, suffix string
-	ours           *regexp.Regexp
+	ours           func(start string) bool
 }
 
 // buffers spares each host the growing of its text.

@@ -9,7 +9,6 @@ import (
 	"net"
 	"os"
 	"path/filepath"
-	"regexp"
 	"slices"
 	"strconv"
 	"strings"
@@ -25,7 +24,9 @@ import (
 // metaPrefix starts the labels of a target. Prometheus drops them after relabelling, so no change of a fact starts new series.
 const metaPrefix = "__meta_rivet_fleet_"
 
-var ourTargets = regexp.MustCompile(`\A\[\n(\]\n\z|\{"labels":\{"` + metaPrefix + `)`)
+func ourTargets(start string) bool {
+	return start == "[\n]\n" || strings.HasPrefix(start, "[\n"+`{"labels":{"`+metaPrefix)
+}
 
 // infoLabels are on every host's info metric, with an empty value for what it lacks.
 var infoLabels = []struct{ name, path string }{

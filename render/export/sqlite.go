@@ -5,7 +5,7 @@ import (
 	"io"
 	"os"
 	"path/filepath"
-	"regexp"
+	"strings"
 
 	"github.com/rivet-fleet/rivet-fleet/analysis/query"
 	"github.com/rivet-fleet/rivet-fleet/analysis/sql"
@@ -13,8 +13,11 @@ import (
 	"github.com/rivet-fleet/rivet-fleet/snapshot/store"
 )
 
-// ourDatabase finds the application ID in SQLite's header. Bytes before it may pair up as UTF-8.
-var ourDatabase = regexp.MustCompile(`(?s)\ASQLite format 3\x00.{13,52}` + sql.ApplicationID)
+// ourDatabase finds the application ID in SQLite's header.
+func ourDatabase(start string) bool {
+	const offset = 68
+	return strings.HasPrefix(start, "SQLite format 3\x00") && strings.HasPrefix(start[min(offset, len(start)):], sql.ApplicationID)
+}
 
 func sqlite(ctx context.Context, fleet *store.Fleet, o Options) (Result, error) {
 	path := filepath.Join(o.Dir, "fleet.db")

@@ -1,7 +1,6 @@
 package export
 
 import (
-	"regexp"
 	"slices"
 	"strconv"
 	"strings"
@@ -13,7 +12,7 @@ import (
 // yamlHeader marks a file as one that a later export may replace.
 const yamlHeader = "# Written by rivet-fleet export, which replaces this file."
 
-var ourYAML = regexp.MustCompile(`\A` + regexp.QuoteMeta(yamlHeader))
+func ourYAML(start string) bool { return strings.HasPrefix(start, yamlHeader) }
 
 // longestKey is how long YAML lets a key be, unless a question mark introduces it.
 const longestKey = 1000

@@ -92,7 +92,7 @@ func (h *Host) decode(name string, group any) error {
 		return fmt.Errorf("%s: %s", name, answer.Unknown)
 	case !answer.Present():
 		return nil
-	case !h.snap.IsGroup(name) || jsonv2.Unmarshal([]byte(answer.Facts[0].Value.Raw), group, jsontext.AllowInvalidUTF8(true)) != nil:
+	case !h.snap.IsGroup(name) || jsonv2.Unmarshal([]byte(answer.Facts[0].Value.Raw), group, jsontext.AllowInvalidUTF8(true), jsontext.AllowDuplicateNames(true)) != nil:
 		return fmt.Errorf("%s: the snapshot does not have this built-in group", name)
 	}
 	return nil

@@ -9,6 +9,7 @@ import (
 	"slices"
 	"strconv"
 	"strings"
+	"sync"
 )
 
 // ErrDisputed is the error for a host whose distribution depends on which of the Releases reads it.
@@ -108,8 +109,13 @@ func assigned(text, key string) (value string, found bool) {
 	return value, found
 }
 
-func submatch(pattern *regexp.Regexp, text string) string {
-	if found := pattern.FindStringSubmatch(text); found != nil {
+// pattern is compiled on first use, so that other commands do not pay for it.
+func pattern(expression string) func() *regexp.Regexp {
+	return sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile(expression) })
+}
+
+func submatch(pattern func() *regexp.Regexp, text string) string {
+	if found := pattern().FindStringSubmatch(text); found != nil {
 		return strings.Join(found[1:], "")
 	}
 	return ""
@@ -117,14 +123,14 @@ func submatch(pattern *regexp.Regexp, text string) string {
 
 var (
 	// releaseLine takes the version and the codename from a line such as "Rocky Linux release 9.4 (Blue Onyx)".
-	releaseLine = regexp.MustCompile(`^.+?(\d[\d.+\-a-z]*)(?: LTS)? *(?:\((.*)\)[^)]*)?$`)
-	vendorFile  = regexp.MustCompile(`^/etc/\w+[-_](release|version)$`)
+	releaseLine = pattern(`^.+?(\d[\d.+\-a-z]*)(?: LTS)? *(?:\((.*)\)[^)]*)?$`)
+	vendorFile  = pattern(`^/etc/\w+[-_](release|version)$`)
 	// notOfVendors are the files of that form which the library passes over.
 	notOfVendors = strings.Fields("debian_version lsb-release oem-release os-release system-release plesk-release iredmail-release board-release ec2_version")
 )
 
 func parseReleaseLine(line string) (version, codename string) {
-	if found := releaseLine.FindStringSubmatch(strings.TrimSpace(line)); found != nil {
+	if found := releaseLine().FindStringSubmatch(strings.TrimSpace(line)); found != nil {
 		return found[1], found[2]
 	}
 	return "", ""
@@ -133,7 +139,7 @@ func parseReleaseLine(line string) (version, codename string) {
 // vendorLine is the text of the first such file as /etc/redhat-release.
 func (h *Host) vendorLine() string {
 	for _, path := range slices.Sorted(maps.Keys(h.OS.ReleaseFiles)) {
-		if line := h.OS.ReleaseFiles[path]; line != "" && !slices.Contains(notOfVendors, strings.TrimPrefix(path, "/etc/")) && vendorFile.MatchString(path) {
+		if line := h.OS.ReleaseFiles[path]; line != "" && !slices.Contains(notOfVendors, strings.TrimPrefix(path, "/etc/")) && vendorFile().MatchString(path) {
 			return line
 		}
 	}
@@ -165,7 +171,7 @@ func (h *Host) reportedVersion(release Release) (version string) {
 }
 
 // codenameInVersion matches "9.4 (Blue Onyx)" and "14.04.4 LTS, Trusty Tahr".
-var codenameInVersion = regexp.MustCompile(`\((\D+)\)|,\s*(\D+)`)
+var codenameInVersion = pattern(`\((\D+)\)|,\s*(\D+)`)
 
 func (h *Host) reportedCodename() (codename string, lsbHasIt bool) {
 	for _, key := range []string{"VERSION_CODENAME", "UBUNTU_CODENAME"} {

@@ -11,7 +11,7 @@ import (
 // addProcessors follows Ansible's reading of /proc/cpuinfo, which takes each CPU for a socket where that file has no topology.
 func (h *Host) addProcessors(f Facts, releases Releases) {
 	p := h.Processors
-	x86 := p.Architecture == "x86_64" || x86With32Bits.MatchString(p.Architecture)
+	x86 := p.Architecture == "x86_64" || x86With32Bits().MatchString(p.Architecture)
 	xen := h.Virtualization.Hypervisor == "xen" || slices.Contains(h.Virtualization.Offers, "xen")
 	counts := func(sockets, cores, threads, all int) {
 		f["processor_count"], f["processor_cores"], f["processor_threads_per_core"], f["processor_vcpus"] = sockets, cores, threads, all

@@ -2,7 +2,6 @@ package ansiblefacts
 
 import (
 	"cmp"
-	"regexp"
 	"slices"
 	"strings"
 )
@@ -11,12 +10,12 @@ import (
 // So a URL or a comment in os-release can name the distribution, here as there.
 
 var (
-	slackwareVersion = regexp.MustCompile(`(\w+\.\w+\+?)`)
-	leadingVersion   = regexp.MustCompile(`^(\d+\.?\d*)`)
-	debianMinor      = regexp.MustCompile(`\d+\.(\d+)`)
-	debianCodename   = regexp.MustCompile(`PRETTY_NAME=[^(]+ \(?([^)]+?)\)`)
-	devuanCodename   = regexp.MustCompile(`PRETTY_NAME="?[^("]+ \(?([^) "]+)`)
-	quotedName       = regexp.MustCompile(`NAME="(.*)"`)
+	slackwareVersion = pattern(`(\w+\.\w+\+?)`)
+	leadingVersion   = pattern(`^(\d+\.?\d*)`)
+	debianMinor      = pattern(`\d+\.(\d+)`)
+	debianCodename   = pattern(`PRETTY_NAME=[^(]+ \(?([^)]+?)\)`)
+	devuanCodename   = pattern(`PRETTY_NAME="?[^("]+ \(?([^) "]+)`)
+	quotedName       = pattern(`NAME="(.*)"`)
 )
 
 func containsAny(text string, words ...string) bool {
@@ -76,7 +75,7 @@ func (h *Host) byOSRelease(d *distribution, release Release) (known bool) {
 	case strings.Contains(lsb, "Mandriva"):
 		return false
 	// Whether this is "ClearLinux" depends on whether /usr/lib has the file too.
-	case !quotedName.MatchString(h.osRelease()):
+	case !quotedName().MatchString(h.osRelease()):
 		return false
 	case strings.Contains(submatch(quotedName, h.osRelease()), "Clear Linux"):
 		d.name = submatch(quotedName, h.osRelease())

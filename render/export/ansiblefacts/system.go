@@ -2,19 +2,18 @@ package ansiblefacts
 
 import (
 	"cmp"
-	"regexp"
 	"slices"
 	"strings"
 )
 
-var x86With32Bits = regexp.MustCompile(`^i[3-6]86$`)
+var x86With32Bits = pattern(`^i[3-6]86$`)
 
 func (h *Host) addSystem(f Facts, d distribution, releases Releases) {
 	f.set("system", h.OS.Kernel.Name)
 	f.set("kernel", h.OS.Kernel.Release)
 	f.set("kernel_version", h.OS.Kernel.Version)
 	f.set("machine", h.OS.Architecture)
-	f.set("architecture", x86With32Bits.ReplaceAllString(h.OS.Architecture, "i386"))
+	f.set("architecture", x86With32Bits().ReplaceAllString(h.OS.Architecture, "i386"))
 	f.set("pkg_mgr", h.packageManager(d, releases))
 	f.set("service_mgr", h.serviceManager())
 
