@@ -61,6 +61,7 @@ func TestDistributions(t *testing.T) {
 		{"ID=linuxmint\nNAME=LMDE\nVERSION_ID=6\nVERSION_CODENAME=faye", "", `["Debian","Linux Mint Debian Edition","6","6","faye"]`},
 		{"ID=coreos\nNAME=\"Container Linux\"\nVERSION_ID=2512.3.0", "-- /etc/coreos/update.conf --\nGROUP=stable", `["Coreos","Coreos","2512.3.0","2512","stable"]`},
 		{"ID=homemade\nNAME=\"Home Made\"\nVERSION=first", "", `["Home Made","Home Made","first","NA","NA"]`},
+		{"ID=homemade\nNAME=\"Home Made\"", "", ""},
 		{arch, "-- tree --\n/etc/redhat-release ! EIO", ""},
 	} {
 		got := ""
@@ -162,4 +163,19 @@ func TestValuesThatDependOnTheRelease(t *testing.T) {
 	if _, err := h.Facts(Releases{14, 18}); !errors.Is(err, ErrDisputed) {
 		t.Errorf("releases that differ on the version give %v", err)
 	}
+}
+
+func FuzzDistribution(f *testing.F) {
+	f.Add("centos", "7", "NAME=\"CentOS\"\nVERSION=\"7 (Core)\"", "/etc/redhat-release", "CentOS Linux release 7.9.2009 (Core)")
+	f.Add("debian", "", "PRETTY_NAME=\"Debian (sid)\"", "/etc/debian_version", "forky/sid")
+	snap := must(snapshot.Parse([]byte(`{"target": {"distribution": "x"}, "facts": {"os": {}, "rivet_fleet": {"revision": 2, "collected": ["os"]}}}`)))
+	f.Fuzz(func(t *testing.T, id, version, osRelease, path, text string) {
+		h := Host{snap: snap, Groups: facts.Groups{OS: &facts.OS{ID: id, Version: version, ReleaseFiles: map[string]string{"/etc/os-release": osRelease, path: text}}}}
+		d, err := h.distribution(Releases{Oldest, Newest})
+		for release := Oldest; err == nil && release <= Newest; release++ {
+			if own, known := h.distributionIn(release); own != d || !known {
+				t.Fatalf("2.%d finds %+v, and all are said to find %+v", release, own, d)
+			}
+		}
+	})
 }

@@ -74,8 +74,8 @@ func (h *Host) byOSRelease(d *distribution, release Release) (known bool) {
 	case h.asDebian(d, text, release) || h.asDebian(d, lsb, release):
 	case strings.Contains(lsb, "Mandriva"):
 		return false
-	// Whether this is "ClearLinux" depends on whether /usr/lib has the file too.
-	case !quotedName().MatchString(h.osRelease()):
+	// Whether this is "ClearLinux" depends on whether /usr/lib has the file too. Ansible drops a quote that ends the file.
+	case !quotedName().MatchString(strings.TrimRight(h.osRelease(), `"`)):
 		return false
 	case strings.Contains(submatch(quotedName, h.osRelease()), "Clear Linux"):
 		d.name = submatch(quotedName, h.osRelease())
