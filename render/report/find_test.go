@@ -196,7 +196,9 @@ func TestPageAnswersAsFindAndCountDo(t *testing.T) {
 
 // FuzzFilter holds that the page never throws at a filter, reads none that find cannot, and is never sure of another answer.
 func FuzzFilter(f *testing.F) {
-	for _, text := range everydayFilters {
+	for _, text := range append([]string{
+		`none os=0`, `odd="\x61\u00e9\n"`, `odd='a b'`, `!(odd=r1)&&odd.["a.b"]=>2`, `odd=/^(a|r)\d{1,2}[^\s]$/`, `odd[0]=(a)`, `gpus[?not (model=~"]" or index=<1)]`,
+	}, everydayFilters...) {
 		f.Add(text)
 	}
 	fleet, listed := awkwardFleet(f)

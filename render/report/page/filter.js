@@ -99,6 +99,7 @@ function vet(test, declared) {
 // misfit says what a declared fact is, if the test's value may be something else.
 function misfit({ literal, quantity, span, network, orders, pattern }, declared) {
   const { kind, valueKind } = declared?.kind === 'list' ? declared.entry : declared ?? {};
+  if (kind === 'map' || kind === 'object') return 'a map or a list of maps; name a fact within it';
   if (pattern) return '';
   if (kind === 'boolean') return (orders || !/^(true|false)$/i.test(literal)) && 'true or false';
   if (valueKind === 'size') return (!quantity || quantity.unit === '%') && 'a size, such as 64GiB';
