@@ -44,9 +44,7 @@ func (c *Check) group() string {
 	return c.paths[0][0].Key
 }
 
-// Checks returns the table, in which a cause stands above its effects. It must not be changed.
-func Checks() []*Check { return checks() }
-
+// checks returns the table, in which a cause stands above its effects.
 var checks = sync.OnceValue(func() []*Check {
 	table := slices.Concat(gpuChecks(), fabricChecks(), serverChecks())
 	for row, check := range table {
@@ -64,7 +62,7 @@ var checks = sync.OnceValue(func() []*Check {
 
 // Names lists the checks.
 func Names() (names []string) {
-	for _, check := range Checks() {
+	for _, check := range checks() {
 		names = append(names, check.Name)
 	}
 	return names
@@ -133,7 +131,7 @@ func gpuChecks() []*Check {
 		judge: gpuFlag("its InfoROM is corrupt", func(g facts.GPU) bool { return isFalse(g.InfoROMValid) }),
 		Rule:  "The InfoROM's checksums are wrong.", Action: "drain, and ask the vendor to reflash or replace the GPU",
 	}, {
-		Name: "nvswitch-lost", Reads: under("pci.*", "kind unresponsive"), Worst: Critical, applies: withGPUs, judge: judgeNVSwitches, compare: compareNVSwitchCount,
+		Name: "nvswitch-lost", Reads: under("pci.*", "kind unresponsive"), Worst: Critical, applies: withGPUs, judge: judgeNVSwitches, compare: fewer("NVSwitch", "NVSwitch"),
 		Rule:   "An NVSwitch does not answer on the bus, or there are fewer than peers have or than before.",
 		Action: "drain and power-cycle; if it recurs, have the baseboard replaced",
 	}, {
@@ -207,7 +205,7 @@ func fabricChecks() []*Check {
 			"Without it, a fatal error since boot warns.",
 		Action: "reseat the card or its riser",
 	}, {
-		Name: "rdma-missing", Reads: under("rdma.*", "pci"), Worst: Critical, judge: judgeMissingAdapters, compare: compareAdapterCount, follows: gone(),
+		Name: "rdma-missing", Reads: under("rdma.*", "pci"), Worst: Critical, judge: judgeMissingAdapters, compare: fewer("RDMA adapter", "adapter"), follows: gone(),
 		Rule:   "Fewer adapters than peers have or than before.",
 		Action: "drain and power-cycle; if it stays away, reseat the adapter",
 	}, {

@@ -17,13 +17,13 @@ var update = flag.Bool("update", false, "rewrite the tables in docs/health.md")
 
 func TestTheManualHasTheTables(t *testing.T) {
 	const page = "../../docs/health.md"
-	var checks, xids strings.Builder
-	for _, c := range Checks() {
+	var rows, xids strings.Builder
+	for _, c := range checks() {
 		signal := ""
 		if len(c.Reads) > 0 {
 			signal = "`" + strings.Join(c.Reads, "`, `") + "`"
 		}
-		fmt.Fprintf(&checks, "| `%s` | %s | %s | %s | %s |\n", c.Name, signal, c.Rule, c.Worst, c.Action)
+		fmt.Fprintf(&rows, "| `%s` | %s | %s | %s | %s |\n", c.Name, signal, c.Rule, c.Worst, c.Action)
 	}
 	for _, class := range xidClasses {
 		fmt.Fprintf(&xids, "| %s | %s | %s |\n", strings.ReplaceAll(class.codes, " ", ", "), cmp.Or(class.meaning, "other faults that need a reset"), criticalIf(class.fatal))
@@ -33,7 +33,7 @@ func TestTheManualHasTheTables(t *testing.T) {
 		t.Fatal(err)
 	}
 	want := string(text)
-	for heading, rows := range map[string]string{"| Check | Signal | Rule | Severity | Action |": checks.String(), "| Xid | Means | Severity |": xids.String()} {
+	for heading, rows := range map[string]string{"| Check | Signal | Rule | Severity | Action |": rows.String(), "| Xid | Means | Severity |": xids.String()} {
 		table := regexp.MustCompile(regexp.QuoteMeta(heading) + `\n(\|.*\n)*`)
 		if !table.MatchString(want) {
 			t.Fatalf("%s has no table %s", page, heading)
@@ -51,7 +51,7 @@ func TestTheManualHasTheTables(t *testing.T) {
 }
 
 func TestChecksNameWhatExists(t *testing.T) {
-	for _, check := range Checks() {
+	for _, check := range checks() {
 		for _, path := range check.paths {
 			if path[0].Key != check.group() {
 				t.Errorf("%s reads %s, outside %s", check.Name, path, check.group())

@@ -40,7 +40,7 @@ func examine(host *store.Host, since *store.Fleet, ignores func(*Check) bool) *r
 		e.addLabels(r.labels)
 		r.gpuModel, r.hasPast = e.gpuModel(), e.elapsed > 0
 	}
-	for _, check := range Checks() {
+	for _, check := range checks() {
 		e.verdicts, e.blind = verdicts{r, check}, false
 		switch {
 		case ignores(check):

@@ -27,9 +27,6 @@ var Severities = []Severity{Critical, Warning, Unknown}
 
 func (s Severity) rank() int { return slices.Index(Severities, s) }
 
-// AtLeast reports whether s is as severe as other.
-func (s Severity) AtLeast(other Severity) bool { return s.rank() <= other.rank() }
-
 // Finding is one thing that is wrong with one host, or one check that could not be judged there.
 type Finding struct {
 	Host     string   `json:"host"`
@@ -54,7 +51,7 @@ func (f Finding) Matters(least Severity) bool {
 	if f.Severity == Unknown {
 		return f.check.Worst != Warning || least != Critical
 	}
-	return f.Severity.AtLeast(least)
+	return f.Severity.rank() <= least.rank()
 }
 
 // part is what a finding is about. The zero part is the whole host.

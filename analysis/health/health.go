@@ -125,7 +125,7 @@ func (e *Examiner) Result() (result Result) {
 		}
 	}
 	slices.SortStableFunc(result.Findings, func(a, b Finding) int { return cmp.Compare(a.Severity.rank(), b.Severity.rank()) })
-	for _, check := range Checks() {
+	for _, check := range checks() {
 		group := check.group()
 		if skipped[group] == nil || slices.Contains(e.Ignore, check.Name) {
 			continue

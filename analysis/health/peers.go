@@ -129,6 +129,10 @@ func (n *node) listing(addresses []string) reading {
 	return r
 }
 
+func fewer(noun, partName string) func(verdicts, measure, norm) {
+	return func(v verdicts, m measure, usual norm) { compareCount(v, m, usual, noun, partName) }
+}
+
 // compareCount names the devices that are gone, unless the others have moved too.
 func compareCount(v verdicts, m measure, usual norm, noun, partName string) {
 	// One model of server is sold in several builds, and the smaller ones must not hide a loss in a larger one.

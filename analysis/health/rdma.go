@@ -61,10 +61,6 @@ func judgeMissingAdapters(e *exam) {
 	}
 }
 
-func compareAdapterCount(v verdicts, m measure, usual norm) {
-	compareCount(v, m, usual, "RDMA adapter", "adapter")
-}
-
 func judgePortState(e *exam, p port) {
 	if p.State == "" {
 		return

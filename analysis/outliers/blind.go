@@ -24,6 +24,7 @@ type blindSpots struct {
 
 var allGroups = slices.Concat(facts.BuiltIn, facts.OnRequest, []string{facts.CustomName})
 
+// blindSpotsOf returns one copy for all hosts that have the same.
 func (f *Finder) blindSpotsOf(snap *snapshot.Snapshot) *blindSpots {
 	blind := blindSpots{revision: snap.Revision()}
 	for _, gap := range snap.Gaps() {
@@ -44,7 +45,8 @@ func (f *Finder) blindSpotsOf(snap *snapshot.Snapshot) *blindSpots {
 			blind.skipped = append(blind.skipped, group)
 		}
 	}
-	return &blind
+	first, _ := f.blindSpots.LoadOrStore(fmt.Sprint(blind), &blind)
+	return first.(*blindSpots)
 }
 
 func notRead(gap snapshot.Gap) string { return fmt.Sprintf("%s not read: %s", gap.Path, gap.Reason) }

@@ -136,7 +136,6 @@ func (o *observer) mount(t trait, field snapshot.Fact, mount snapshot.Value) {
 
 // onCountedDisk reports whether a ballot is for the mount of a local disk. Among like machines, that is nobody's own.
 func onCountedDisk(b ballot) bool {
-	seen := b.seen
-	disk, _ := splitParts(seen.parts)
-	return seen.group() == "mounts" && len(disk) == 1 && slices.Contains(b.entries("disks"), disk[0])
+	disk, _ := splitParts(b.seen.parts)
+	return b.seen.group() == "mounts" && len(disk) == 1 && slices.Contains(b.entries("disks"), disk[0])
 }

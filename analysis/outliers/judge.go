@@ -43,7 +43,7 @@ func (f *Finder) judge(group peers.Group[*member], result *Result) {
 	for u := range unknown {
 		// A gap is no news in a group of facts where the host has a finding: a GPU with no driver has no readings.
 		if !odd[unread{host: u.host, group: u.group}] {
-			result.unknown(u.host, u.reason)
+			result.Unknown.Add(u.host, u.reason)
 		}
 	}
 	result.Compared += len(group.Hosts)

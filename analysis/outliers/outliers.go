@@ -11,6 +11,7 @@ import (
 	"sync"
 
 	"github.com/rivet-fleet/rivet-fleet/analysis/peers"
+	"github.com/rivet-fleet/rivet-fleet/analysis/query"
 	"github.com/rivet-fleet/rivet-fleet/snapshot"
 	"github.com/rivet-fleet/rivet-fleet/snapshot/compare"
 	"github.com/rivet-fleet/rivet-fleet/snapshot/factpath"
@@ -66,7 +67,7 @@ type Result struct {
 	// Findings has the outliers by host, then the splits.
 	Findings []Finding
 	// Unknown lists, by reason, hosts that could not be compared in whole or in part.
-	Unknown map[string][]string
+	Unknown query.Reasons
 	// OutOfReach lists, by what would read them, the facts that the kind of run cannot read.
 	OutOfReach map[string][]string
 	// Ungrouped lists the hosts that lack a fact of the rule's By, and Alone those that have no peer.
@@ -105,29 +106,23 @@ type member struct {
 func (f *Finder) Add(host *store.Host) {
 	m := &member{name: host.Name, place: f.Peers.Place(host), notCurrent: host.NotCurrent()}
 	if m.place.Name != "" {
-		m.blind = f.shared(f.blindSpotsOf(host.Snapshot))
+		m.blind = f.blindSpotsOf(host.Snapshot)
 		o := observer{snap: host.Snapshot, blind: m.blind, cache: &f.cache, all: &f.observations}
-		seen := o.observe()
-		m.seen, m.partial, m.lostGPU = seen, o.partial, o.lostGPU
+		m.seen = o.observe()
+		m.partial, m.lostGPU = o.partial, o.lostGPU
 	}
 	f.mu.Lock()
 	defer f.mu.Unlock()
 	f.members = append(f.members, m)
 }
 
-// shared returns the one copy of equal blind spots.
-func (f *Finder) shared(blind *blindSpots) *blindSpots {
-	first, _ := f.blindSpots.LoadOrStore(fmt.Sprint(blind), blind)
-	return first.(*blindSpots)
-}
-
 // Result compares the hosts added so far. The order in which they came makes no difference.
 func (f *Finder) Result() Result {
-	result := Result{Unknown: map[string][]string{}, OutOfReach: f.outOfReach.ByHint()}
+	result := Result{Unknown: query.Reasons{}, OutOfReach: f.outOfReach.ByHint()}
 	slices.SortFunc(f.members, func(a, b *member) int { return cmp.Compare(a.name, b.name) })
 	for _, m := range f.members {
 		if reason := cmp.Or(m.place.Unknown, m.notCurrent); reason != "" {
-			result.unknown(m.name, reason)
+			result.Unknown.Add(m.name, reason)
 		} else if m.place.Name == "" {
 			result.Ungrouped = append(result.Ungrouped, m.name)
 		}
@@ -136,7 +131,7 @@ func (f *Finder) Result() Result {
 		if m := group.Hosts[0]; len(group.Hosts) > 1 {
 			f.judge(group, &result)
 		} else if reason := m.blind.hides(factpath.Of("dmi", "product", "name")); reason != "" && m.place.NoModel {
-			result.unknown(m.name, "no peers, for lack of a model: "+reason)
+			result.Unknown.Add(m.name, "no peers, for lack of a model: "+reason)
 		} else {
 			result.Alone = append(result.Alone, m.name)
 		}
@@ -149,8 +144,6 @@ func (f *Finder) Result() Result {
 	slices.SortFunc(result.Findings, compareFindings)
 	return result
 }
-
-func (r *Result) unknown(host, reason string) { r.Unknown[reason] = append(r.Unknown[reason], host) }
 
 func compareFindings(a, b Finding) int {
 	byHost := compare.OrderText(a.Hosts[0], b.Hosts[0])

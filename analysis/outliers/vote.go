@@ -151,16 +151,16 @@ func (c *cohort) hidden(t trait, ballots []ballot) (reasons map[*blindSpots]stri
 }
 
 func sidesOf(t trait, ballots []ballot) (sides []side) {
-	byValue := map[string][]ballot{}
-	for _, b := range ballots {
-		value := b.seen.value
-		byValue[value] = append(byValue[value], b)
-	}
-	for _, value := range slices.Sorted(maps.Keys(byValue)) {
-		sides = append(sides, side{value, byValue[value]})
-	}
 	if t.Has(facts.Roughly) {
 		sides = roughSides(ballots)
+	} else {
+		byValue := map[string][]ballot{}
+		for _, b := range ballots {
+			byValue[b.seen.value] = append(byValue[b.seen.value], b)
+		}
+		for _, value := range slices.Sorted(maps.Keys(byValue)) {
+			sides = append(sides, side{value, byValue[value]})
+		}
 	}
 	slices.SortStableFunc(sides, func(a, b side) int { return len(b.ballots) - len(a.ballots) })
 	return sides

@@ -180,6 +180,11 @@ func kindOf(declared *facts.Node) facts.ValueKind {
 	return declared.ValueKind
 }
 
+// NamedAsVersion reports whether a fact has no declared kind, and its keys say that it is a version.
+func NamedAsVersion(fact snapshot.Fact) bool {
+	return kindOf(fact.Declared) == "" && namesVersion(&fact)
+}
+
 // namesVersion reports whether the last key of a fact says version or release, or one above it says version.
 func namesVersion(fact *snapshot.Fact) bool {
 	last := true
