@@ -93,6 +93,8 @@ type sqlRow struct {
 }
 
 // MarshalJSON keeps the order of the columns.
+//
+//nolint:unparam // json.Marshaler has the error.
 func (r sqlRow) MarshalJSON() ([]byte, error) {
 	object, before := make([]byte, 0, 64*len(r.titles)), byte('{')
 	for i, title := range r.titles {
