@@ -230,7 +230,7 @@ func everyFact(b tab, host *store.Host) {
 	var want []string
 	for _, root := range host.Snapshot.Roots() {
 		for fact := range root.Leaves() {
-			want = append(want, fact.Path.String(), fact.Value.Text())
+			want = append(want, fact.Path.String(), strings.ReplaceAll(fact.Value.Text(), "\n", `\n`))
 		}
 	}
 	visit(b, host.Name)
