@@ -5,6 +5,8 @@ package main
 import (
 	"fmt"
 	"os"
+	"os/exec"
+	"regexp"
 	"strings"
 )
 
@@ -31,6 +33,7 @@ const deployingTask = `    - copy: {dest: motd, content: "{{ ansible_facts.fqdn 
 // playbook times each playbook with Ansible's own gathering, and with a collection and an export in its place.
 func (b *bench) playbook() {
 	hosts := inventory(b.playbookHosts)
+	release := regexp.MustCompile(`\d+\.\d+`).FindString(string(must(exec.Command("ansible", "--version").CombinedOutput())))
 	b.collect("warming up", hosts, "--out", "for-playbook").run()
 	heading(fmt.Sprintf("A playbook on %d hosts", b.playbookHosts), "Playbook", "Ansible gathers", "`collect`, `export` and the playbook", "Times faster")
 	for _, book := range [][2]string{{"A report from facts", reportPlaybook}, {"The same, and a file copied to each host", reportPlaybook + deployingTask}} {
@@ -39,7 +42,7 @@ func (b *bench) playbook() {
 			hosts + " " + write("play.yaml", book[1]) + " -e report=" + b.dir
 		cached := strings.Join([]string{
 			b.program + " collect " + hosts + " --with ansible_local --out for-playbook",
-			b.program + " export --dir for-playbook --to ansible-cache --out fact-cache",
+			b.program + " export --dir for-playbook --to ansible-cache --out fact-cache --ansible-core " + release,
 			"ANSIBLE_GATHERING=smart ANSIBLE_CACHE_PLUGIN=jsonfile ANSIBLE_CACHE_PLUGIN_CONNECTION=fact-cache " + play + "/cached.txt",
 		}, " && ")
 		forgetConnections := func() { check(os.RemoveAll(labHome + "/.ansible/cp")) }
