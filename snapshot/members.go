@@ -12,6 +12,8 @@ type members struct {
 	bounds []int32
 }
 
+var noMembers = members{bounds: []int32{0}}
+
 func (m members) count() int { return len(m.bounds) - 1 }
 
 func (m members) key(i int) string {
@@ -29,12 +31,47 @@ func (m members) field(key string) Value {
 	return ParseValue(strings.TrimSpace(value))
 }
 
+// sameAs returns the ends of the members, from an index on, that text begins with.
+func (m members) sameAs(i int, text string) []int32 {
+	same := m.bounds[i] + commonPrefix(text, m.text[m.bounds[i]:])
+	ends := m.bounds[i+1:]
+	for count, end := range ends {
+		if end > same {
+			return ends[:count]
+		}
+	}
+	return ends
+}
+
+func commonPrefix(a, b string) int32 {
+	size, most := 0, min(len(a), len(b))
+	for size+64 <= most && a[size:size+64] == b[size:size+64] {
+		size += 64
+	}
+	for size+8 <= most && a[size:size+8] == b[size:size+8] {
+		size += 8
+	}
+	for size < most && a[size] == b[size] {
+		size++
+	}
+	return int32(size)
+}
+
 // cutKey returns the key on the line that text begins with, or "", and what follows its colon.
 func cutKey(text string) (key, rest string) {
-	text, isLine := strings.CutPrefix(text, "\n")
-	text, isKey := strings.CutPrefix(strings.TrimLeft(text, " "), `"`)
-	if end := strings.IndexByte(text, '"'); isLine && isKey && end > 0 && strings.HasPrefix(text[end:], `": `) {
+	if !strings.HasPrefix(text, "\n") {
+		return "", ""
+	}
+	text, isKey := strings.CutPrefix(text[skipIndent(text, 0):], `"`)
+	if end := strings.IndexByte(text, '"'); isKey && end > 0 && strings.HasPrefix(text[end:], `": `) {
 		return text[:end], text[end+len(`": `):]
 	}
 	return "", ""
+}
+
+func skipIndent(text string, at int) int {
+	for at < len(text) && (text[at] == ' ' || text[at] == '\n') {
+		at++
+	}
+	return at
 }

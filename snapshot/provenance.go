@@ -21,19 +21,27 @@ type provenanceRecord struct {
 
 func (s *Snapshot) provenance() *provenanceRecord {
 	s.readOnce.Do(func() {
-		provenance := s.group(facts.ProvenanceName)
-		s.record.stable = provenance.Field("stable").Bool()
-		s.record.revision = max(1, int(provenance.Field("revision").Int()))
-		collected := provenance.Field("collected")
-		for _, name := range collected.Entries() {
-			s.record.collected = append(s.record.collected, name.Str)
-		}
 		// Other writers keep no record, and collect what this one does by default.
-		if !collected.Exists() && s.Facts.Exists() {
-			s.record.collected, s.record.assumed = append(slices.Clip(facts.BuiltIn), facts.CustomName), true
+		s.record.revision, s.record.assumed = 1, s.Facts.Exists()
+		for step, value := range s.group(facts.ProvenanceName).Entries() {
+			switch step.Key {
+			case "stable":
+				s.record.stable = value.Bool()
+			case "revision":
+				s.record.revision = max(1, int(value.Int()))
+			case "collected":
+				s.record.collected, s.record.assumed = make([]string, 0, usualGroups), false
+				for _, name := range value.Entries() {
+					s.record.collected = append(s.record.collected, name.Str)
+				}
+			case "gaps":
+				for step, reason := range value.Entries() {
+					s.record.gaps = append(s.record.gaps, Gap{recordedPath(step.Key), reason.Text()})
+				}
+			}
 		}
-		for step, reason := range provenance.Field("gaps").Entries() {
-			s.record.gaps = append(s.record.gaps, Gap{recordedPath(step.Key), reason.Text()})
+		if s.record.assumed {
+			s.record.collected = append(slices.Clip(facts.BuiltIn), facts.CustomName)
 		}
 	})
 	return &s.record

@@ -2,11 +2,11 @@ package snapshot
 
 import (
 	"bytes"
-	"slices"
 	"strings"
 	"unicode/utf8"
 
 	"github.com/goccy/go-json/jsontext"
+	"github.com/tidwall/gjson"
 
 	"github.com/rivet-fleet/rivet-fleet/probe/facts"
 )
@@ -14,7 +14,7 @@ import (
 // recentGroups holds the last valid text of each built-in group. Hosts share most of their packages,
 // sysctl and so on to the byte, and comparing text is far quicker than validating it.
 type recentGroups struct {
-	bySystem map[groupOfSystem]*recentGroup
+	bySystem map[groupOfSystem]*members
 	value    bytes.Buffer
 	decoder  jsontext.Decoder
 }
@@ -28,16 +28,6 @@ type groupOfSystem struct {
 
 // mostRecentGroups is room for about twenty systems.
 const mostRecentGroups = 512
-
-type recentGroup struct {
-	members
-	// pause is for how many snapshots the group is not compared.
-	pause int
-}
-
-// Member by member, the library takes three times as long. So a group in which
-// most of many members were new is validated whole for some snapshots.
-const manyMembers, pauseSnapshots = 64, 15
 
 // cut is a group that was found valid, and is left out of what the library validates.
 type cut struct {
@@ -73,15 +63,13 @@ func (r *recentGroups) shorten(data []byte, text string) (rest []byte, cuts []cu
 			continue
 		}
 		known := r.of(groupOfSystem{declared, system})
-		if known.pause > 0 {
-			known.pause--
-			continue
-		}
 		size, valid := r.validate(known, data[at:], text[at:])
 		if valid {
 			rest = append(rest, text[copied:at]...)
-			cuts = append(cuts, cut{known.members, len(rest)})
+			cuts = append(cuts, cut{*known, len(rest)})
 			rest, copied = append(rest, emptied...), at+size
+		} else {
+			*known = noMembers // Or a file could have a large group searched again and again.
 		}
 		at += size
 	}
@@ -95,13 +83,13 @@ func holdsMaps(group *facts.Node) bool {
 	return group != nil && group.Entry != nil && group.Entry.Kind == facts.Map
 }
 
-func (r *recentGroups) of(key groupOfSystem) *recentGroup {
+func (r *recentGroups) of(key groupOfSystem) *members {
 	known := r.bySystem[key]
 	if known == nil {
 		if len(r.bySystem)%mostRecentGroups == 0 {
-			r.bySystem = map[groupOfSystem]*recentGroup{}
+			r.bySystem = map[groupOfSystem]*members{}
 		}
-		known, key.system = &recentGroup{members: members{bounds: []int32{0}}}, strings.Clone(key.system)
+		known, key.system = new(noMembers), strings.Clone(key.system)
 		r.bySystem[key] = known
 	}
 	return known
@@ -109,9 +97,9 @@ func (r *recentGroups) of(key groupOfSystem) *recentGroup {
 
 // validate goes through a group to its end, and has the library check the members that known lacks.
 // It returns how far it came. A valid group takes the place of known.
-func (r *recentGroups) validate(known *recentGroup, data []byte, text string) (size int, valid bool) {
+func (r *recentGroups) validate(known *members, data []byte, text string) (size int, valid bool) {
 	bounds := make([]int32, 1, len(known.bounds)+8)
-	next, previous, fresh := 0, "", 0
+	next, previous := 0, ""
 	for ; size == 0 || text[size-1] == ','; size = int(bounds[len(bounds)-1]) {
 		key, value := cutKey(text[size:])
 		if key <= previous {
@@ -120,56 +108,57 @@ func (r *recentGroups) validate(known *recentGroup, data []byte, text string) (s
 		for next < known.count() && known.key(next) < key {
 			next++
 		}
-		from, ends := known.bounds[next], known.bounds[next+1:]
-		if same, _ := slices.BinarySearch(ends, from+commonPrefix(text[size:], known.text[from:])+1); same > 0 {
-			for _, end := range ends[:same] {
-				bounds = append(bounds, end-from+int32(size))
+		if same := known.sameAs(next, text[size:]); len(same) > 0 {
+			shift := int32(size) - known.bounds[next]
+			bounds = append(bounds, same...)
+			for i := len(bounds) - len(same); i < len(bounds); i++ {
+				bounds[i] += shift
 			}
-			next += same
+			next += len(same)
 			previous = known.key(next - 1)
 			continue
 		}
 		start := len(text) - len(value)
-		length, valid := r.checkValue(data[start:])
+		length, valid := r.checkValue(data[start:], value)
 		if !valid || strings.ContainsFunc(key, hasOtherSpellings) {
 			return start + length, false
 		}
-		bounds, previous, fresh = append(bounds, int32(start+length)), key, fresh+1
+		bounds, previous = append(bounds, int32(start+length)), key
 	}
-	if known.text != "" && fresh > max(manyMembers, len(bounds)/2) {
-		known.pause = pauseSnapshots
-	}
-	known.members = members{text[:size], bounds}
+	*known = members{text[:size], bounds}
 	return size, true
 }
 
-// checkValue checks the value that data begins with, and the comma or brace after it. It returns how far it came.
-func (r *recentGroups) checkValue(data []byte) (size int, valid bool) {
-	r.value = *bytes.NewBuffer(data)
-	r.decoder.Reset(&r.value, jsontext.AllowInvalidUTF8(true))
-	if _, err := r.decoder.ReadValue(); err != nil {
-		return len(data), false
+// checkValue checks the value that text begins with, and the comma or brace after it. It returns how far it came.
+func (r *recentGroups) checkValue(data []byte, text string) (size int, valid bool) {
+	if size = plainValue(text); size == 0 {
+		r.value = *bytes.NewBuffer(data)
+		r.decoder.Reset(&r.value, jsontext.AllowInvalidUTF8(true))
+		if _, err := r.decoder.ReadValue(); err != nil {
+			return len(text), false
+		}
+		size = int(r.decoder.InputOffset())
 	}
-	after := bytes.TrimLeft(data[r.decoder.InputOffset():], "\n ")
-	if len(after) == 0 || after[0] != ',' && after[0] != '}' {
-		return len(data), false
+	size = skipIndent(text, size)
+	if size == len(text) || text[size] != ',' && text[size] != '}' {
+		return len(text), false
 	}
-	return len(data) - len(after) + 1, true
+	return size + 1, true
+}
+
+// plainValue returns the size of the string or the flat list that text begins with, or 0.
+// These have no keys that could be repeated, and resetting a decoder would take longer than checking them.
+func plainValue(text string) (size int) {
+	if strings.HasPrefix(text, `"`) {
+		size = strings.IndexByte(text[1:], '"') + len(`""`)
+	} else if strings.HasPrefix(text, "[") {
+		size = strings.IndexByte(text, ']') + len("]")
+	}
+	if strings.IndexByte(text[:min(size, len(text))], '{') >= 0 || !gjson.Valid(text[:min(size, len(text))]) {
+		return 0
+	}
+	return size
 }
 
 // hasOtherSpellings reports whether keys with this character may be equal though their bytes differ, or be invalid.
 func hasOtherSpellings(r rune) bool { return r < ' ' || r == '\\' || r == utf8.RuneError }
-
-func commonPrefix(a, b string) int32 {
-	size, most := 0, min(len(a), len(b))
-	for size+256 <= most && a[size:size+256] == b[size:size+256] {
-		size += 256
-	}
-	for size+8 <= most && a[size:size+8] == b[size:size+8] {
-		size += 8
-	}
-	for size < most && a[size] == b[size] {
-		size++
-	}
-	return int32(size)
-}

@@ -41,7 +41,8 @@ func describe(snap *snapshot.Snapshot, err error) string {
 
 func TestWhatWasReadBeforeMakesNoDifference(t *testing.T) {
 	keys := rapid.SampledFrom([]string{"a", "lib003", "lib004", `lib\u003003`, "lib003\xff", "lib003\xfe", "lib003\t", "", "z", `z\`})
-	values := rapid.SampledFrom([]string{`["1.0"]`, `["2"]`, `12 `, `12x`, `[`, `{"a": 1, "a": 2}`, "{\n      \"lib004\": 1}", `1}`, `1,`, ` null`, ``})
+	values := rapid.SampledFrom([]string{`["1.0"]`, `["2"]`, `12 `, `12x`, `[`, `{"a": 1, "a": 2}`, "{\n      \"lib004\": 1}", `1}`, `1,`, ` null`, ``,
+		`"`, `"a\"`, `"a\"b"`, `"\x"`, "\"\t\"", `["]"]`, `[1,]`, `[[1]]`, `[{"a": 1, "a": 2}]`, `["\ud800"]`, `[01]`})
 	rapid.Check(t, func(t *rapid.T) {
 		var reader snapshot.Reader
 		for range 5 {
