@@ -45,8 +45,8 @@ func (m members) sameAs(i int, text string) []int32 {
 
 func commonPrefix(a, b string) int32 {
 	size, most := 0, min(len(a), len(b))
-	for size+64 <= most && a[size:size+64] == b[size:size+64] {
-		size += 64
+	for size+128 <= most && a[size:size+128] == b[size:size+128] {
+		size += 128
 	}
 	for size+8 <= most && a[size:size+8] == b[size:size+8] {
 		size += 8

@@ -42,7 +42,7 @@ const emptied = "\n}"
 
 // shorten moves what is still to be validated to the start of data, of which text is a copy.
 func (r *recentGroups) shorten(data []byte, text string) (rest []byte, cuts []cut) {
-	rest, copied := data[:0], 0
+	rest, cuts, copied := data[:0], make([]cut, 0, usualGroups), 0
 	system, _, _ := strings.Cut(text[:min(len(text), 256)], `"machine_id"`)
 	var group *facts.Node
 	for at := 0; ; {
@@ -98,6 +98,10 @@ func (r *recentGroups) of(key groupOfSystem) *members {
 // validate goes through a group to its end, and has the library check the members that known lacks.
 // It returns how far it came. A valid group takes the place of known.
 func (r *recentGroups) validate(known *members, data []byte, text string) (size int, valid bool) {
+	if size := len(known.text); size > 0 && strings.HasPrefix(text, known.text) {
+		known.text = text[:size] // The older snapshot can then be freed.
+		return size, true
+	}
 	bounds := make([]int32, 1, len(known.bounds)+8)
 	next, previous := 0, ""
 	for ; size == 0 || text[size-1] == ','; size = int(bounds[len(bounds)-1]) {
