@@ -46,7 +46,7 @@ func (c *Check) group() string {
 
 // checks returns the table, in which a cause stands above its effects.
 var checks = sync.OnceValue(func() []*Check {
-	table := slices.Concat(gpuChecks(), fabricChecks(), serverChecks())
+	table := allChecks()
 	for row, check := range table {
 		check.row = row
 		for _, text := range check.Reads {
@@ -60,9 +60,11 @@ var checks = sync.OnceValue(func() []*Check {
 	return table
 })
 
-// Names lists the checks.
+func allChecks() []*Check { return slices.Concat(gpuChecks(), fabricChecks(), serverChecks()) }
+
+// Names lists the checks. The help calls it at every start, so it leaves their paths unread.
 func Names() (names []string) {
-	for _, check := range checks() {
+	for _, check := range allChecks() {
 		names = append(names, check.Name)
 	}
 	return names

@@ -48,7 +48,7 @@ type files map[string]git.Entry
 // Changes answers a question. A snapshot or a fact that some versions could not tell is compared across them.
 func Changes(ctx context.Context, dir *gitstore.Directory, q Question) (*Result, error) {
 	w := walk{dir: dir, options: q.Options, left: files{}, gaps: map[string][]gap{}}
-	filesOf, err := q.reader(ctx, dir)
+	filesOf, err := q.reader(dir)
 	if err != nil {
 		return nil, err
 	}
@@ -75,9 +75,9 @@ func Changes(ctx context.Context, dir *gitstore.Directory, q Question) (*Result,
 }
 
 // reader returns what reads the chosen hosts of the version at an index.
-func (q Question) reader(ctx context.Context, dir *gitstore.Directory) (func(int) (files, error), error) {
-	if len(q.Hosts) == 1 {
-		entries, err := dir.SnapshotsOf(ctx, q.Hosts[0], q.Versions)
+func (q Question) reader(dir *gitstore.Directory) (func(int) (files, error), error) {
+	if slices.Equal(q.Hosts, []string{dir.Followed}) {
+		entries, err := dir.SnapshotsOfFollowed(q.Versions)
 		return func(i int) (files, error) {
 			if entries[i].ID == "" {
 				return files{}, nil

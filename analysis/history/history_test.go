@@ -14,10 +14,10 @@ import (
 	"github.com/rivet-fleet/rivet-fleet/snapshot/store"
 )
 
-// The fleet is larger than what is read ahead, and the history long enough for two programs to look it up.
+// The fleet is larger than what is read ahead, and the history longer than what is listed at first.
 func TestALongHistoryOfManyHosts(t *testing.T) {
 	need.Program(t, "git")
-	const nights = 300
+	const nights = 120
 	repository, made := t.TempDir(), synthetic.Mixed(150)
 	made.Start = time.Date(2020, 1, 1, 3, 0, 0, 0, time.UTC)
 	path := filepath.Join(repository, "snapshots")
@@ -44,7 +44,7 @@ func TestALongHistoryOfManyHosts(t *testing.T) {
 	if head := texts(gitstore.Moment{Revision: "HEAD"}); len(head) != 150 || !slices.Equal(head, texts(gitstore.Moment{})) {
 		t.Error("HEAD is not what is checked out")
 	}
-	if !slices.Equal(texts(gitstore.Moment{Revision: "HEAD~297"}), texts(gitstore.Moment{Time: made.Start.Add(50 * time.Hour)})) {
+	if !slices.Equal(texts(gitstore.Moment{Revision: "HEAD~117"}), texts(gitstore.Moment{Time: made.Start.Add(50 * time.Hour)})) {
 		t.Error("the third day is not the third commit")
 	}
 
@@ -65,10 +65,13 @@ func TestALongHistoryOfManyHosts(t *testing.T) {
 	}
 
 	const host = "web-007"
+	dir.Followed = host
+	versions, _, err = dir.Span(t.Context(), gitstore.Moment{}, gitstore.Moment{})
+	check(err)
 	alone, err := history.Changes(t.Context(), dir, history.Question{Versions: versions, Hosts: []string{host}})
 	check(err)
 	want := slices.DeleteFunc(result.Rows, func(r history.Row) bool { return !slices.Contains(r.Hosts, host) })
-	if len(want) < 5 || !slices.EqualFunc(alone.Rows, want, func(a, b history.Row) bool { return a.Revision == b.Revision && a.Old.Str == b.Old.Str }) {
+	if len(want) < 2 || !slices.EqualFunc(alone.Rows, want, func(a, b history.Row) bool { return a.Revision == b.Revision && a.Old.Str == b.Old.Str }) {
 		t.Errorf("alone, %s has %+v, and among all %+v", host, alone.Rows, want)
 	}
 }

@@ -84,6 +84,9 @@ func (c *historyCommand) run(ctx context.Context, con *console, args []string) e
 			return fmt.Errorf("--since %s is later than --at %s", c.since, c.offline.at)
 		}
 	}
+	if len(args) > 0 {
+		dir.Followed = args[0]
+	}
 	var complete bool
 	if c.question.Versions, complete, err = dir.Span(ctx, since, c.offline.At); err != nil {
 		return err
@@ -119,7 +122,7 @@ func (c *historyCommand) run(ctx context.Context, con *console, args []string) e
 func (c *historyCommand) choose(ctx context.Context, con *console, dir *gitstore.Directory, last *store.Fleet, args []string) error {
 	isHost := len(args) > 0 && slices.Contains(last.Names, args[0])
 	if len(args) > 0 && !isHost && c.offline.Hosts == nil {
-		files, err := dir.SnapshotsOf(ctx, args[0], c.question.Versions)
+		files, err := dir.SnapshotsOfFollowed(c.question.Versions)
 		if err != nil {
 			return err
 		}

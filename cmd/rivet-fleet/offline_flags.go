@@ -6,7 +6,6 @@ import (
 	"errors"
 	"fmt"
 	"io/fs"
-	"runtime/debug"
 	"slices"
 	"time"
 
@@ -16,6 +15,7 @@ import (
 	"github.com/rivet-fleet/rivet-fleet/analysis/query"
 	"github.com/rivet-fleet/rivet-fleet/internal/hint"
 	"github.com/rivet-fleet/rivet-fleet/inventory"
+	"github.com/rivet-fleet/rivet-fleet/probe/facts"
 	"github.com/rivet-fleet/rivet-fleet/snapshot/filter"
 	"github.com/rivet-fleet/rivet-fleet/snapshot/store"
 )
@@ -134,6 +134,7 @@ func (f *offlineFlags) narrow(ctx context.Context, con *console, fleets ...*stor
 
 // openFleet opens the snapshots at path, and says which commit they come from if they come from git.
 func openFleet(ctx context.Context, con *console, selection query.Selection, path string) (*store.Fleet, error) {
+	go facts.Describe() // It takes a millisecond, and the first snapshot needs it.
 	fleet, err := selection.Open(ctx, path)
 	if errors.Is(err, fs.ErrNotExist) {
 		return nil, hint.With(fmt.Errorf("%s does not exist", path), collectHint)
@@ -141,15 +142,8 @@ func openFleet(ctx context.Context, con *console, selection query.Selection, pat
 		return nil, withGitHint(err)
 	}
 	if fleet.Commit != "" {
-		// What is read ahead would fill a small heap, and the collector would hardly rest.
-		debug.SetGCPercent(300)
 		con.say(fmt.Sprintf("reading %s from commit %s", path, fleet.Commit))
-	} else if ballast == nil {
-		ballast = make([]byte, 16<<20)
 	}
+	spaceOutCollections()
 	return fleet, nil
 }
-
-// ballast spaces out garbage collections, which would otherwise come every few dozen snapshots. Unlike a higher
-// GOGC it adds a fixed amount to a heap of any size, and its own pages, being untouched, take no memory.
-var ballast []byte

@@ -53,7 +53,7 @@ type batch struct {
 func startBatch(cmd *exec.Cmd) *batch {
 	names, inErr := cmd.StdinPipe()
 	answers, outErr := cmd.StdoutPipe()
-	b := &batch{cmd: cmd, names: names, answers: bufio.NewReader(answers), sent: make(chan struct{}), early: map[string]object{}}
+	b := &batch{cmd: cmd, names: names, answers: bufio.NewReaderSize(answers, 128<<10), sent: make(chan struct{}), early: map[string]object{}}
 	if pipe, ok := answers.(*os.File); ok && runtime.GOOS == "linux" {
 		// In the usual pipe, git could be only three snapshots ahead. A refusal costs nothing but time.
 		const setPipeSize = 1031

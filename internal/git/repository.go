@@ -87,8 +87,8 @@ func (r *Repository) command(ctx context.Context, args ...string) *exec.Cmd {
 	// Some messages are read, so they must be in English.
 	cmd.Env = append(cmd.Env, "LANGUAGE=en")
 	if !slices.Contains(args, "commit") {
-		// A partial clone would fetch what it lacks, one file at a time.
-		cmd.Env = append(cmd.Env, "GIT_ALLOW_PROTOCOL=")
+		// A partial clone would fetch what it lacks, one file at a time, and a list would come line by line.
+		cmd.Env = append(cmd.Env, "GIT_ALLOW_PROTOCOL=", "GIT_FLUSH=0")
 	}
 	cmd.Stderr = new(tail.Buffer)
 	// Killed outright, git would leave its locks behind.

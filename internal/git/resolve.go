@@ -3,14 +3,11 @@ package git
 import (
 	"context"
 	"fmt"
-	"runtime"
 	"strings"
-
-	"golang.org/x/sync/errgroup"
 )
 
-// Up to fewNames objects are sooner read whole than another git is started for their ids. Each takes at least manyNames.
-const fewNames, manyNames = 16, 128
+// fewNames is how many objects are sooner read whole than another git is started for their ids.
+const fewNames = 16
 
 // Resolve returns the id of the object that each name stands for, such as v1^{commit} or HEAD:file, or "" where there is none.
 func (r *Repository) Resolve(ctx context.Context, names ...string) ([]string, error) {
@@ -29,16 +26,6 @@ func (r *Repository) Resolve(ctx context.Context, names ...string) ([]string, er
 		}
 		return ids, nil
 	}
-	var programs errgroup.Group
-	parts := max(1, min(len(names)/manyNames, runtime.GOMAXPROCS(0)))
-	for part := range parts {
-		from, to := part*len(names)/parts, (part+1)*len(names)/parts
-		programs.Go(func() error { return r.resolveInto(ctx, ids[from:to], names[from:to]) })
-	}
-	return ids, programs.Wait()
-}
-
-func (r *Repository) resolveInto(ctx context.Context, ids, names []string) error {
 	// A walk through commits needs each tree once, and a small cache saves git half its time.
 	said, err := r.run(ctx, strings.Join(names, "\n")+"\n", "-c", "core.deltaBaseCacheLimit=1m", "cat-file", "--buffer", "--batch-check=%(objectname)")
 	for i := range ids {
@@ -46,5 +33,5 @@ func (r *Repository) resolveInto(ctx context.Context, ids, names []string) error
 			ids[i] = ""
 		}
 	}
-	return err
+	return ids, err
 }

@@ -3,6 +3,7 @@
 package gitstore
 
 import (
+	"cmp"
 	"context"
 	"fmt"
 	"iter"
@@ -10,6 +11,7 @@ import (
 	"path"
 	"path/filepath"
 	"slices"
+	"time"
 
 	"github.com/rivet-fleet/rivet-fleet/internal/git"
 	"github.com/rivet-fleet/rivet-fleet/snapshot/store"
@@ -18,6 +20,8 @@ import (
 // Directory is a directory of snapshots in a repository.
 type Directory struct {
 	*git.Repository
+	// Followed, if it is set, is a host whose file is looked up along with each version, for SnapshotsOfFollowed.
+	Followed string
 	// name is the directory as the user gave it, and prefix its path in the repository today.
 	name, prefix string
 	// file is set if the user named one snapshot.
@@ -42,14 +46,17 @@ type Version struct {
 	Tree string
 	// prefix is where it lay.
 	prefix string
+	// file is that of the followed host, if it has one.
+	file git.Entry
 }
 
 // versions yields, newest first, the commits that changed the directory, from the one with this id back, and through every move.
 // The walk begins with a look at so many commits: few if the first versions will do.
-func (d *Directory) versions(ctx context.Context, from, prefix string, look int) iter.Seq2[Version, error] {
+// Of those after skipAfter, unless it is zero, only the first can be relied on.
+func (d *Directory) versions(ctx context.Context, from, prefix string, look int, skipAfter time.Time) iter.Seq2[Version, error] {
 	return func(yield func(Version, error) bool) {
 		for ; from != ""; look = manyCommits {
-			line, err := d.line(ctx, from, prefix, look)
+			line, err := d.line(ctx, from, prefix, look, skipAfter)
 			from = ""
 			for ; err == nil && from == "" && len(line) > 0; line = line[1:] {
 				var changed bool
@@ -96,21 +103,48 @@ func (d *Directory) examine(ctx context.Context, line []Version) (changed bool, 
 const fewCommits, manyCommits = 8, 1024
 
 // line returns what lies at prefix in a commit and its first parents, changed or not.
-func (d *Directory) line(ctx context.Context, from, prefix string, most int) ([]Version, error) {
+// It leaves out a straight run of commits after skipAfter, if those before the run show a change and the directory is there after it.
+func (d *Directory) line(ctx context.Context, from, prefix string, most int, skipAfter time.Time) ([]Version, error) {
 	commits, err := d.FirstParents(ctx, from, most)
+	if err != nil {
+		_, noCommit := d.commit(ctx, from) // It tells a branch with no commit.
+		return nil, cmp.Or(noCommit, err)
+	}
+	const kept = 3
+	end := slices.IndexFunc(commits, func(c git.Commit) bool { return len(c.Parents) != 1 || !c.Time.After(skipAfter) })
+	if !skipAfter.IsZero() && end > fewCommits {
+		line, err := d.trees(ctx, slices.Concat(commits[:kept], commits[end-1:min(len(commits), end+kept)]), prefix)
+		if err != nil || line[0].Tree != line[kept-1].Tree && !slices.ContainsFunc(line, func(v Version) bool { return v.Tree == "" }) {
+			return line, err
+		}
+	}
+	return d.trees(ctx, commits, prefix)
+}
+
+func (d *Directory) trees(ctx context.Context, commits []git.Commit, prefix string) ([]Version, error) {
+	var files, names []string
+	if d.Followed != "" {
+		files = store.FileNames(d.Followed)
+	}
+	for _, name := range append([]string{""}, files...) {
+		for _, commit := range commits {
+			names = append(names, commit.Root+":"+path.Join(prefix, name))
+		}
+	}
+	ids, err := d.Resolve(ctx, names...)
 	if err != nil {
 		return nil, err
 	}
-	names := make([]string, len(commits))
+	line := make([]Version, len(commits))
 	for i, commit := range commits {
-		names[i] = commit.Root + ":" + prefix
+		line[i] = Version{Commit: commit, Tree: ids[i], prefix: prefix}
+		for n, name := range files {
+			if id := ids[(n+1)*len(commits)+i]; id != "" {
+				line[i].file = git.Entry{Name: name, ID: id}
+			}
+		}
 	}
-	trees, err := d.Resolve(ctx, names...)
-	line := make([]Version, len(trees))
-	for i, tree := range trees {
-		line[i] = Version{commits[i], tree, prefix}
-	}
-	return line, err
+	return line, nil
 }
 
 // movedFrom finds where the parent of a directory's first version had it: the place that held most of its hosts, and has since lost them.
@@ -141,10 +175,9 @@ func (d *Directory) movedFrom(ctx context.Context, first, parent Version) (Versi
 	if moved[best] == 0 || 2*moved[best] < held[best] {
 		return parent, nil
 	}
-	parent.prefix = best[:max(0, len(best)-1)]
-	trees, err := d.Resolve(ctx, parent.ID+":"+parent.prefix)
+	line, err := d.trees(ctx, []git.Commit{parent.Commit}, best[:max(0, len(best)-1)])
 	if err == nil {
-		parent.Tree = trees[0]
+		parent = line[0]
 	}
 	return parent, err
 }
@@ -167,34 +200,17 @@ func (d *Directory) Snapshots(version Version) (map[string]git.Entry, error) {
 	return files, nil
 }
 
-// SnapshotsOf returns the file of one host in each version, with no ID where it has none. It lists hardly any directory.
-func (d *Directory) SnapshotsOf(ctx context.Context, host string, versions []Version) ([]git.Entry, error) {
+// SnapshotsOfFollowed returns the file of the followed host in each version, with no ID where it has none. It lists hardly any directory.
+func (d *Directory) SnapshotsOfFollowed(versions []Version) ([]git.Entry, error) {
 	files := make([]git.Entry, len(versions))
-	for _, file := range store.FileNames(host) {
-		names := make([]string, len(versions))
-		for i, version := range versions {
-			if version.Tree != "" {
-				names[i] = version.Tree + ":" + file
-			}
-		}
-		// Git packs older trees as changes to newer ones, so it finds them sooner from the newest on.
-		slices.Reverse(names)
-		ids, err := d.Resolve(ctx, names...)
-		if err != nil {
-			return nil, err
-		}
-		slices.Reverse(ids)
-		for i, id := range ids {
-			if id != "" {
-				files[i] = git.Entry{Name: file, ID: id}
-			}
-		}
+	for i, version := range versions {
+		files[i] = version.file
 	}
 	// Git also finds no file whose content this clone lacks, so where a host seems to come or to be gone, the directory decides.
 	for i, version := range slices.Backward(versions) {
 		if files[i].ID == "" && (i == len(files)-1 || files[i+1].ID != "") {
 			listed, err := d.Snapshots(version)
-			if files[i] = listed[host]; err != nil {
+			if files[i] = listed[d.Followed]; err != nil {
 				return nil, err
 			}
 		}

@@ -9,6 +9,7 @@ import (
 	"slices"
 	"time"
 
+	"github.com/rivet-fleet/rivet-fleet/internal/git"
 	"github.com/rivet-fleet/rivet-fleet/snapshot/store"
 )
 
@@ -62,14 +63,11 @@ func (d *Directory) locate(ctx context.Context, moment Moment) (located, error) 
 	if moment.Revision != "" {
 		return d.locateRevision(ctx, moment.Revision)
 	}
-	head, err := d.commit(ctx, "HEAD")
-	if err != nil {
-		return located{}, err
-	}
+	var err error
 	past := located{At: moment.Time}
 	// About as many as there were nights, if that is few.
 	look := min(manyCommits, fewCommits+int(time.Since(moment.Time).Hours()/24))
-	for past.Version, err = range d.versions(ctx, head, d.prefix, max(fewCommits, look)) {
+	for past.Version, err = range d.versions(ctx, "HEAD", d.prefix, max(fewCommits, look), past.At) {
 		if past.lastRun = cmp.Or(past.lastRun, past.Time); err != nil || !past.Time.After(past.At) {
 			return past, err
 		}
@@ -89,7 +87,7 @@ func (d *Directory) locateRevision(ctx context.Context, revision string) (past l
 	if err != nil {
 		return past, err
 	}
-	line, err := d.line(ctx, id, d.prefix, 2)
+	line, err := d.line(ctx, id, d.prefix, 2, time.Time{})
 	if err != nil {
 		return past, err
 	}
@@ -101,9 +99,9 @@ func (d *Directory) locateRevision(ctx context.Context, revision string) (past l
 	// The commit is not that of a run, or the directory lay elsewhere. Other commits tell.
 	head, _ := d.commit(ctx, "HEAD") // A branch with no commit has nothing to tell.
 	for _, from := range []string{head, id} {
-		for version, err := range d.versions(ctx, from, past.prefix, fewCommits) {
+		for version, err := range d.versions(ctx, from, past.prefix, fewCommits, time.Time{}) {
 			if err == nil && past.Tree == "" && version.prefix != past.prefix {
-				line, err = d.line(ctx, id, version.prefix, 1)
+				line, err = d.line(ctx, id, version.prefix, 1, time.Time{})
 			}
 			if err != nil {
 				return past, err
@@ -166,10 +164,8 @@ func (d *Directory) fleet(past located) (*store.Fleet, error) {
 // With no since, or one before the first commit, it starts at the first.
 func (d *Directory) Span(ctx context.Context, since, until Moment) (versions []Version, complete bool, err error) {
 	var start located
-	end := located{Version: Version{prefix: d.prefix}}
-	if until.IsZero() {
-		end.ID, err = d.commit(ctx, "HEAD")
-	} else {
+	end := located{Version: Version{Commit: git.Commit{ID: "HEAD"}, prefix: d.prefix}}
+	if !until.IsZero() {
 		end, err = d.locate(ctx, until)
 	}
 	if err == nil && since.Revision != "" {
@@ -178,7 +174,7 @@ func (d *Directory) Span(ctx context.Context, since, until Moment) (versions []V
 	if err != nil {
 		return nil, false, err
 	}
-	for version, err := range d.versions(ctx, end.ID, end.prefix, manyCommits) {
+	for version, err := range d.versions(ctx, end.ID, end.prefix, manyCommits, time.Time{}) {
 		if err != nil {
 			return nil, false, err
 		}
@@ -191,7 +187,7 @@ func (d *Directory) Span(ctx context.Context, since, until Moment) (versions []V
 	case versions == nil:
 		err = fmt.Errorf("%w %s", ErrNeverCommitted, d.name)
 	case !complete && start.ID != "":
-		err = fmt.Errorf("%s is not in the history that leads to commit %s", since.Revision, end.Short())
+		err = fmt.Errorf("%s is not in the history that leads to %s", since.Revision, end.Short())
 	}
 	slices.Reverse(versions)
 	return versions, complete || !d.Shallow, err
@@ -201,7 +197,7 @@ func (d *Directory) Span(ctx context.Context, since, until Moment) (versions []V
 func (d *Directory) startAt(ctx context.Context, revision string) (located, error) {
 	past, err := d.locateRevision(ctx, revision)
 	if err == nil {
-		for version, err := range d.versions(ctx, past.ID, past.prefix, fewCommits) {
+		for version, err := range d.versions(ctx, past.ID, past.prefix, fewCommits, time.Time{}) {
 			return located{Version: version}, err
 		}
 	}
