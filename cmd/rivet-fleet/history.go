@@ -64,7 +64,7 @@ or a fact could not be read, a host is failing, or the clone is shallow.`,
 func (c *historyCommand) run(ctx context.Context, con *console, args []string) error {
 	c.offline.WithFailed = true
 	// A small question is mostly the start of git, so that goes first.
-	openGit := sync.OnceValues(func() (*gitstore.Directory, error) { return gitstore.Open(ctx, c.offline.dir) })
+	openGit := sync.OnceValues(func() (*gitstore.Directory, error) { return gitstore.OpenHistory(ctx, c.offline.dir) })
 	go func() { _, _ = openGit() }()
 	last, err := c.offline.openUnfiltered(ctx, con)
 	if err != nil {

@@ -33,13 +33,17 @@ type Repository struct {
 	// Shallow is whether it is a clone that lacks the older commits.
 	Shallow bool
 
+	// Recent is FirstParents for HEAD.
+	Recent func() ([]Commit, error)
+
 	gitDir  string
 	objects func() *batch
 }
 
 // Find returns the repository that a directory lies in, and its path there, which is empty for the root.
 // The directory need not exist any more. The programs that read objects run until ctx ends.
-func Find(ctx context.Context, dir string) (_ *Repository, prefix string, _ error) {
+// If recent is not 0, Recent will list that many commits.
+func Find(ctx context.Context, dir string, recent int) (_ *Repository, prefix string, _ error) {
 	existing, rest := filepath.Clean(dir), ""
 	for ; existing != filepath.Dir(existing); existing = filepath.Dir(existing) {
 		if _, err := os.Stat(existing); !errors.Is(err, os.ErrNotExist) {
@@ -50,7 +54,11 @@ func Find(ctx context.Context, dir string) (_ *Repository, prefix string, _ erro
 	r := &Repository{Root: existing}
 	catFile := r.command(ctx, "cat-file", "--batch")
 	r.objects = sync.OnceValue(func() *batch { return startBatch(catFile) })
+	r.Recent = sync.OnceValues(func() ([]Commit, error) { return (&Repository{Root: existing}).FirstParents(ctx, "HEAD", recent) })
 	// A small question is mostly the start of these programs, so they start together.
+	if recent > 0 {
+		go func() { _, _ = r.Recent() }()
+	}
 	go r.objects()
 	said, err := r.run(ctx, "", "rev-parse", "--show-toplevel", "--absolute-git-dir", "--is-shallow-repository", "--show-prefix")
 	lines := strings.Split(said+rest, "\n")

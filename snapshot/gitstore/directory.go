@@ -26,16 +26,25 @@ type Directory struct {
 	name, prefix string
 	// file is set if the user named one snapshot.
 	file string
+	// recent is how many commits from HEAD are listed from the start.
+	recent int
 }
 
 // Open finds the repository of a directory, or of one snapshot. It can be read until ctx ends.
-func Open(ctx context.Context, name string) (_ *Directory, err error) {
-	d := &Directory{name: name}
+func Open(ctx context.Context, name string) (*Directory, error) { return open(ctx, name, 0) }
+
+// OpenHistory is Open for a caller that will ask for the Span up to the present.
+func OpenHistory(ctx context.Context, name string) (*Directory, error) {
+	return open(ctx, name, manyCommits)
+}
+
+func open(ctx context.Context, name string, recent int) (_ *Directory, err error) {
+	d := &Directory{name: name, recent: recent}
 	_, isSnapshot := store.HostName(filepath.Base(name))
 	if info, err := os.Stat(name); err == nil && !info.IsDir() || err != nil && isSnapshot {
 		d.name, d.file = filepath.Dir(name), filepath.Base(name)
 	}
-	d.Repository, d.prefix, err = git.Find(ctx, d.name)
+	d.Repository, d.prefix, err = git.Find(ctx, d.name, recent)
 	return d, err
 }
 
@@ -105,7 +114,11 @@ const fewCommits, manyCommits = 8, 1024
 // line returns what lies at prefix in a commit and its first parents, changed or not.
 // It leaves out a straight run of commits after skipAfter, if those before the run show a change and the directory is there after it.
 func (d *Directory) line(ctx context.Context, from, prefix string, most int, skipAfter time.Time) ([]Version, error) {
-	commits, err := d.FirstParents(ctx, from, most)
+	list := func() ([]git.Commit, error) { return d.FirstParents(ctx, from, most) }
+	if from == "HEAD" && d.recent > 0 {
+		list = d.Recent
+	}
+	commits, err := list()
 	if err != nil {
 		_, noCommit := d.commit(ctx, from) // It tells a branch with no commit.
 		return nil, cmp.Or(noCommit, err)

@@ -22,6 +22,14 @@ type Moment struct {
 // IsZero reports whether the moment is the present.
 func (m Moment) IsZero() bool { return m.Revision == "" && m.Time.IsZero() }
 
+// commitsSince guesses how many commits to list for a time: about as many as there were nights. It is 0 for a revision.
+func (m Moment) commitsSince() int {
+	if m.Revision != "" {
+		return 0
+	}
+	return min(manyCommits, fewCommits+max(0, int(time.Since(m.Time).Hours()/24)))
+}
+
 // Why there is no fleet at a moment.
 var (
 	ErrNeverCommitted = errors.New("git has no commit of")
@@ -65,9 +73,7 @@ func (d *Directory) locate(ctx context.Context, moment Moment) (located, error) 
 	}
 	var err error
 	past := located{At: moment.Time}
-	// About as many as there were nights, if that is few.
-	look := min(manyCommits, fewCommits+int(time.Since(moment.Time).Hours()/24))
-	for past.Version, err = range d.versions(ctx, "HEAD", d.prefix, max(fewCommits, look), past.At) {
+	for past.Version, err = range d.versions(ctx, "HEAD", d.prefix, moment.commitsSince(), past.At) {
 		if past.lastRun = cmp.Or(past.lastRun, past.Time); err != nil || !past.Time.After(past.At) {
 			return past, err
 		}
@@ -122,7 +128,7 @@ func OpenFleet(ctx context.Context, name string, moment Moment) (*store.Fleet, e
 	if moment.IsZero() {
 		return store.OpenFleet(name)
 	}
-	d, err := Open(ctx, name)
+	d, err := open(ctx, name, moment.commitsSince())
 	if err != nil {
 		return nil, err
 	}
