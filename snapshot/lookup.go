@@ -229,6 +229,7 @@ func (s *search) among(parent Fact, rest factpath.Path) {
 		s.enter(&parent, child, rest[rest.Spells(child.step.Key):])
 	}
 	if len(candidates) == 0 || len(matched) > 0 {
+		s.addUnknown(s.snap.unanswered(parent, rest[0]), false)
 		s.explainMissing(parent, rest)
 	}
 }

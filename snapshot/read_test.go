@@ -83,6 +83,22 @@ func TestLookupTellsAbsentFromUnknown(t *testing.T) {
 	}
 }
 
+func TestTheReadingsOfAGPUThatDoesNotAnswerAreUnknown(t *testing.T) {
+	provenance := fmt.Sprintf(`"rivet_fleet": {"revision": %d}`, facts.Revision)
+	for state, lacking := range map[string]string{"lost": "?", "unlisted": "?", "ok": "", "no_driver": ""} {
+		snap := mustParse(t, fmt.Appendf(nil, `{"target": {}, "facts": {%s, "gpus": {
+			"a": {"state": %q, "fabric": {"manager_running": true}, "xids": {"79": 1}}, "b": {"state": "ok"}}}}`, provenance, state))
+		for path, want := range map[string]string{
+			"gpus.*.ecc.uncorrected": lacking, "gpus.a.serial": lacking, "gpus.a.fabric.state": lacking, "gpus.a.nvlinks.*.active": lacking,
+			"gpus.a.fabric.manager_running": "true", "gpus.a.xids.48": "", "gpus.a.driver": "", "gpus.a.nonsense": "", "gpus.b.serial": "", "gpus.c.serial": "",
+		} {
+			if got := answerText(t, snap, path); got != want {
+				t.Errorf("%s: %s = %q, want %q", state, path, got, want)
+			}
+		}
+	}
+}
+
 func TestLookupFuncGivesWhatItKeepsItsOwnPathAndTransience(t *testing.T) {
 	snap := mustParse(t, []byte(`{"target": {}, "facts": {"networking": {"interfaces": {
 		"eth0": {"mtu": 9000}, "eth1": {"mtu": 1500}, "veth1": {"mtu": 9000}, "wg0": {"mtu": 9000}}}}}`))

@@ -48,6 +48,25 @@ func (s *search) explainMissing(parent Fact, rest factpath.Path) {
 	s.explainGaps(parent, rest)
 }
 
+// toldByKernel are the facts of a GPU that are read whether it answers or not.
+var toldByKernel = []string{"class", "vendor_id", "device_id", "vendor", "driver", "state", "xids", "fatal_xids", "xid_age_seconds"}
+
+// unanswered says so if step, within parent, is a reading of a GPU that does not answer. Such a GPU has a state in place of gaps.
+// Lacks passes over this, since between two snapshots the state is the change.
+func (s *Snapshot) unanswered(parent Fact, step factpath.Step) string {
+	if len(parent.Path) < 2 || parent.Path[0].Key != "gpus" || parent.Declared.Child(step.Key) == nil && !step.Several() {
+		return ""
+	}
+	gpu := parent.Value
+	if len(parent.Path) > 2 {
+		gpu, step = s.group("gpus").Field(parent.Path[1].Key), parent.Path[2]
+	}
+	if state := gpu.field("state"); (state == facts.GPULost || state == facts.GPUUnlisted) && !slices.Contains(toldByKernel, step.Key) {
+		return "the GPU is " + state
+	}
+	return ""
+}
+
 // notNamed says so if rest, a path within files, is about a file that was not looked for.
 func (s *Snapshot) notNamed(rest factpath.Path) string {
 	if len(rest) == 0 || rest[0].Several() || !s.IsGroup("files") || !s.Collected("files") {

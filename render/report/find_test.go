@@ -60,6 +60,8 @@ func awkwardFleet(t testing.TB) (*store.Fleet, []*inventory.Host) {
 	servers.Web, servers.All, servers.Start = 0, true, time.Now().Add(-time.Minute)
 	servers.Plant = func(h *synthetic.Host) {
 		switch h.Stable = h.Number == 2; h.Name {
+		case "gpu-001":
+			h.DropGPU(2)
 		case "gpu-003":
 			h.UnbindGPU(1)
 			h.Gaps["gpus.*.metrics"] = "NVML hangs"
@@ -93,6 +95,7 @@ var everydayFilters = []string{
 	"os.id=debian processors.count>=8", `os.name="Rocky Linux" or not (architecture=x86_64 || facts.os.id!=ubuntu)`, "memory.system.total_bytes>=0.25TiB",
 	"mounts.*.used_percent>=50%", `mounts["/"].options=ro`, "mounts[/].options!=rw", "mounts[/data*].filesystem=xfs", "mounts[/nowhere]", "processors.models[0]=/Xeon/",
 	"gpus.*.model=/(?i)h100/", "gpus[?vendor=NVIDIA and not driver]", "gpus[?vendor=NVIDIA].driver_version>=550", "gpus.*.metrics.temperature_gpu>40", "gpus.*.state!=ok",
+	"gpus.*.ecc.uncorrected>0", "gpus.*.xids", "gpus[?model=A100]", "gpus.*.nvlinks.*.active=false",
 	"certificates.*.not_after<now+60d", "dmi.bios.release_date<2024-01-01", "dmi.product.serial_number", "networking.ip=10.0.0.0/8", "networking.interfaces.ens5.mtu>1500",
 	"virtualization.is_virtual=FALSE", "services.ssh.service.state=running", "sysctl.net.ipv4.ip_forward=0", "country=de", "rack!~^r1", "host=/^db/", "groups=gpu",
 	"uptime.seconds>1000", `ports["tcp/443"].process=nginx`, "users.deploy.groups=sudo", "pci.*.link.speed_gts<16",

@@ -97,7 +97,7 @@ function factAt(tree, entry, parent) {
   const label = tree.labels[tree.label[entry]];
   const declared = label.custom ? undefined : label.declared ?? declaredChild(parent.declared, label.key);
   const step = { key: label.key, index: parent.label?.list };
-  return { tree, entry, label, declared, json: tree.json[entry], path: [...parent.path, step], group: parent.group };
+  return { tree, entry, label, declared, json: tree.json[entry], path: [...parent.path, step], parent, group: parent.group };
 }
 
 function declaredChild(declared, key) {

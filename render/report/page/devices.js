@@ -3,11 +3,8 @@
 const SOUND_STATES = /^(ok|active|link_up|passed_through)$/;
 
 // whyUnread says why a host may have a fact that its snapshot lacks.
-// A GPU that does not answer has a state in place of gaps, and its Xids come from the kernel.
 function whyUnread(roots, path, record) {
   const root = roots.find(root => keyOf(root) === path[0].key);
-  const state = root?.declared?.name === 'gpus' && path.length > 2 && within(root, path[1].key, 'state')?.json;
-  if (/^"(lost|unlisted)"$/.test(state) && !/xid/.test(path[2].key)) return `the GPU is ${textOf(state)}`;
   const { unknown, unsure } = lookUpFromTop(root, path, record);
   return unknown || unsure && 'it may have been left out as transient';
 }

@@ -171,6 +171,7 @@ function gapsNear(record, group) {
 
 // explainMissing considers the children of parent that the start of rest selects and the snapshot lacks.
 function explainMissing(answer, parent, rest, record) {
+  addUnknown(answer, whyUnanswered(parent, rest[0]));
   const { key } = parent.path[0] ?? rest[0];
   const gaps = gapsNear(record, key);
   if (!gaps.length && !record.stable && record.revision >= catalog.revision && key !== 'files') return;
@@ -185,6 +186,17 @@ function explainMissing(answer, parent, rest, record) {
     if (!gap.transient && hides(gap.steps, asked, parent)) addUnknown(answer, `not read: ${gap.reason}`);
   }
   explainLeftOut(answer, parent, asked, record);
+}
+
+const TOLD_BY_KERNEL = /^(class|vendor_id|device_id|vendor|driver|state|xids|fatal_xids|xid_age_seconds)$/;
+
+// A GPU that does not answer has a state in place of gaps.
+function whyUnanswered(parent, step) {
+  if (parent.path.length < 2 || parent.path[0].key !== 'gpus' || !declaredChild(parent.declared, step.key) && !isSeveral(step)) return '';
+  let gpu = parent;
+  while (gpu.path.length > 2) gpu = gpu.parent;
+  const state = textOf(within(gpu, 'state')?.json ?? '');
+  return /^(lost|unlisted)$/.test(state) && !TOLD_BY_KERNEL.test((parent.path[2] ?? step).key) ? `the GPU is ${state}` : '';
 }
 
 function explainUnnamed(answer, [file, ...rest], { files = [] }) {
