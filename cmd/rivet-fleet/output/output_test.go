@@ -100,3 +100,21 @@ func TestRowsAreWrittenWhileMoreAreToCome(t *testing.T) {
 		}
 	}
 }
+
+func TestCSVHasOnlyWholeRecordsAndNoEmptyLine(t *testing.T) {
+	failure := errors.New("overflow")
+	var out strings.Builder
+	err := Stream(&out, CSV, columns, func(yield func(string, error) bool) {
+		for range writeBytes {
+			yield("123456", nil)
+		}
+		yield("", failure)
+	})
+	if !errors.Is(err, failure) || !strings.HasSuffix(out.String(), "\n123456,end\n") {
+		t.Errorf("the output ends in %q: %v", out.String()[max(0, out.Len()-20):], err)
+	}
+	out.Reset()
+	if err := Table(&out, CSV, columns[:1], []string{"", "a"}); err != nil || out.String() != "VALUE\n\"\"\na\n" {
+		t.Errorf("one empty cell: %q, %v", &out, err)
+	}
+}

@@ -40,6 +40,8 @@ const (
 	widestPadding = 60
 	// blockBytes is how much text is held to measure its columns. They can widen after a block, and never narrow.
 	blockBytes = 8 << 20
+	// writeBytes is how much is gathered for one write.
+	writeBytes = 64 << 10
 )
 
 // Table writes rows. JSON is the array of the rows themselves; the other formats use columns.
@@ -56,16 +58,13 @@ func Table[Row any](w io.Writer, format Format, columns []Column[Row], rows []Ro
 
 // Stream is Table for rows that need not fit in memory. An error among them leaves the output unfinished.
 func Stream[Row any](w io.Writer, format Format, columns []Column[Row], rows iter.Seq2[Row, error]) error {
-	out := bufio.NewWriterSize(w, 64<<10)
+	out := bufio.NewWriterSize(w, writeBytes)
 	var err error
 	switch format {
 	case JSON:
 		err = writeArray(out, rows)
 	case CSV:
-		writer := csv.NewWriter(out)
-		if err = eachLine(columns, rows, inert.Cell, writer.Write); err == nil {
-			writer.Flush()
-		}
+		return writeCSV(w, columns, rows)
 	case Markdown:
 		err = eachLine(columns, rows, MarkdownText, (&markdownTable{out: out}).add)
 	default:
@@ -78,6 +77,25 @@ func Stream[Row any](w io.Writer, format Format, columns []Column[Row], rows ite
 		return err
 	}
 	return out.Flush()
+}
+
+// writeCSV writes only whole records, since one that is cut short reads as a record with another value.
+func writeCSV[Row any](w io.Writer, columns []Column[Row], rows iter.Seq2[Row, error]) error {
+	var block bytes.Buffer
+	records := csv.NewWriter(&block)
+	err := eachLine(columns, rows, inert.Cell, func(line []string) (err error) {
+		if len(line) == 1 && line[0] == "" {
+			block.WriteString(`""`) // Readers skip an empty line.
+		}
+		if err = records.WriteAll([][]string{line}); err == nil && block.Len() >= writeBytes {
+			_, err = block.WriteTo(w)
+		}
+		return err
+	})
+	if err == nil {
+		_, err = block.WriteTo(w)
+	}
+	return err
 }
 
 // eachLine hands write the titles and then each row, in a slice that it reuses.
