@@ -4,7 +4,6 @@ import (
 	"bytes"
 	"cmp"
 	"context"
-	"fmt"
 	"io"
 	"maps"
 	"path/filepath"
@@ -15,14 +14,16 @@ import (
 	"github.com/rivet-fleet/rivet-fleet/analysis/query"
 	"github.com/rivet-fleet/rivet-fleet/internal/atomicfile"
 	"github.com/rivet-fleet/rivet-fleet/snapshot"
+	"github.com/rivet-fleet/rivet-fleet/snapshot/compare"
 	"github.com/rivet-fleet/rivet-fleet/snapshot/factpath"
 	"github.com/rivet-fleet/rivet-fleet/snapshot/store"
 )
 
 // member is one host of the inventory.
 type member struct {
-	name   string
-	groups []group
+	name, unknown string
+	written       bool
+	groups        []group
 }
 
 func ansible(ctx context.Context, fleet *store.Fleet, options Options) (Result, error) {
@@ -34,41 +35,51 @@ func ansible(ctx context.Context, fleet *store.Fleet, options Options) (Result, 
 	if groupBy == nil {
 		groupBy, _ = factpath.ParseList(DefaultGroupBy)
 	}
-	members, coverage, err := query.Select(ctx, fleet, options.Where, slices.Concat(options.Only, options.GroupBy), func(host *store.Host) (member, string) {
+	// This pass finds what the whole fleet must be seen for, such as a mistyped path, before anything is written.
+	names, coverage, err := query.Select(ctx, fleet, options.Where, slices.Concat(options.Only, options.GroupBy), func(host *store.Host) (string, string) {
 		// An IPv6 address has several colons.
 		if strings.ContainsAny(host.Name, "[{") || strings.Count(host.Name, ":") == 1 {
-			return member{}, "not exported, since Ansible would read the name as a range, a port or a template"
+			return "", "not exported, since Ansible would read the name as a range, a port or a template"
 		}
-		groups, unknownGroup := groupsOf(host, groupBy)
-		return member{host.Name, groups}, cmp.Or(unknownGroup, options.unknown(host.Snapshot))
+		return host.Name, ""
 	})
 	if err != nil {
 		return Result{}, err
 	}
-	members = slices.DeleteFunc(members, func(m member) bool { return m.name == "" })
 	chosen := *fleet
-	chosen.Names = nil
-	for _, m := range members {
-		chosen.Names = append(chosen.Names, m.name)
-	}
-	return Result{Hosts: len(members), Path: path, Coverage: coverage}, atomicfile.File{Path: path, Perm: 0o644}.Stream(func(w io.Writer) error {
-		start := document{text: []byte(yamlHeader + "\nall:\n  hosts:")}
-		start.endMapping(len(members))
-		_, _ = w.Write(start.text) // Stream reports it.
-		err := options.writeHosts(ctx, w, &chosen)
-		_, _ = w.Write(childrenEntry(nameGroups(members)))
+	chosen.Names = slices.DeleteFunc(names, func(name string) bool { return name == "" })
+	result := Result{Path: path, Coverage: coverage}
+	err = atomicfile.File{Path: path, Perm: 0o644}.Stream(func(w io.Writer) error {
+		_, _ = io.WriteString(w, yamlHeader+"\nall:\n  hosts:") // Stream reports it.
+		members, err := options.writeHosts(ctx, w, &chosen, groupBy)
+		for _, m := range members {
+			if result.Unknown.Add(m.name, m.unknown); m.written {
+				result.Hosts++
+			}
+		}
+		var end document
+		end.endMapping(result.Hosts)
+		_, _ = w.Write(append(end.text, childrenEntry(nameGroups(members))...))
 		return err
 	})
+	return result, err
 }
 
 // writeHosts reads the snapshots again, so that no entry has to wait in memory or on disk for the hosts before it.
-func (o Options) writeHosts(ctx context.Context, w io.Writer, fleet *store.Fleet) error {
+// A collection may have replaced one since it was chosen, so the filter, the groups and the facts all go by this reading.
+func (o Options) writeHosts(ctx context.Context, w io.Writer, fleet *store.Fleet, groupBy []factpath.Path) ([]member, error) {
 	turn, next := 0, sync.NewCond(new(sync.Mutex))
-	failures, _, err := store.Scan(ctx, fleet, func(host *store.Host) error {
+	members, _, err := store.Scan(ctx, fleet, func(host *store.Host) member {
 		text := buffers.Get().(*bytes.Buffer)
 		defer buffers.Put(text)
-		if text.Reset(); host.Err == nil {
+		text.Reset()
+		m, verdict := member{name: host.Name}, o.Where.Eval(host)
+		if m.written = host.Unknown() == "" && verdict.Truth == compare.Yes; m.written {
+			m.groups, m.unknown = groupsOf(host, groupBy)
+			m.unknown = cmp.Or(m.unknown, o.unknown(host.Snapshot))
 			text.Write(hostEntry(text.AvailableBuffer(), host.Name, o.facts(host.Snapshot)))
+		} else if verdict.Truth != compare.No {
+			m.unknown = cmp.Or(host.Unknown(), verdict.Reason)
 		}
 		next.L.Lock()
 		defer next.L.Unlock()
@@ -77,13 +88,10 @@ func (o Options) writeHosts(ctx context.Context, w io.Writer, fleet *store.Fleet
 		}
 		turn++
 		next.Broadcast()
-		if host.Err != nil {
-			return fmt.Errorf("the snapshot of %s changed during the export: %w", host.Name, host.Err)
-		}
-		_, err := w.Write(text.Bytes())
-		return err
+		_, _ = w.Write(text.Bytes()) // Stream reports it.
+		return m
 	})
-	return cmp.Or(err, cmp.Or(failures...))
+	return members, err
 }
 
 // hostEntry puts all facts in one variable, so that none can set ansible_host or a playbook's variable.
