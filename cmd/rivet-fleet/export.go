@@ -40,7 +40,7 @@ snapshot is damaged, missing or older than --max-age has no facts to export, los
 file, and makes the exit code 3. A host that has left the fleet loses its file too.`,
 		Example: `  rivet-fleet export --to mcollective --out facts
   rivet-fleet export --to ansible --out by-facts --group-by os.id,rack --only os
-  rivet-fleet export --to ansible-cache --out fact-cache
+  rivet-fleet export --to ansible-cache --out fact-cache --ansible-core 2.16
   rivet-fleet export --to cyclonedx --out sboms
   ansible -i inventory.yaml -i by-facts os_id_debian -m ping`,
 		Args:              cobra.NoArgs,
@@ -86,9 +86,9 @@ func (c *exportCommand) run(ctx context.Context, con *console, target export.Tar
 	if target.Name == "prometheus" && c.offline.inventory != nil {
 		c.options.Inventory = c.offline.inventory.Hosts
 	}
-	c.options.Sources, c.options.Prune = append([]string{c.offline.dir}, c.offline.sources...), c.offline.choosesAll(fleet)
+	c.options.Snapshots, c.options.Inventories, c.options.Prune = c.offline.dir, c.offline.sources, c.offline.choosesAll(fleet)
 	if fleet.Single {
-		c.options.Sources[0] = filepath.Dir(c.offline.dir)
+		c.options.Snapshots = filepath.Dir(c.offline.dir)
 	}
 	minor, _ := strconv.Atoi(strings.TrimPrefix(c.ansibleCore, "2."))
 	c.options.AnsibleRelease = ansiblefacts.Release(minor)
@@ -97,7 +97,7 @@ func (c *exportCommand) run(ctx context.Context, con *console, target export.Tar
 		return err
 	}
 	con.warnHosts(result.Removed, "old file removed")
-	con.warnHosts(result.Disputed, "no entry for ansible-core 2.14 to 2.18, which differ on the distribution's version or name: give yours with --ansible-core")
+	con.warnHosts(result.Orphans, "not in this fleet, and no fleet is known to own its file: delete the file, or export its fleet")
 	con.say(fmt.Sprintf("exported %s to %s", hostCount(result.Hosts), result.Path))
 	return con.reportCoverage(result.Coverage)
 }

@@ -152,6 +152,9 @@ func treeChanges(render *directory, tree, snapshots string, catalog *Catalog) ([
 	meanwhile.public = wanted.public && (old.public || len(old.files) == 0)
 	save(meanwhile)
 	changes = append(changes, writes...)
+	if checkedOut {
+		recorded.old.content = "" // With every mode restored, the record gets its own back, and later checks are exact.
+	}
 	save(wanted)
 	return changes, nil
 }

@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"context"
 	"fmt"
+	"maps"
 	"path"
 	"path/filepath"
 	"slices"
@@ -20,6 +21,9 @@ import (
 
 // maxDiffBytes bounds the diffs that one check keeps; past it a file is named and not shown.
 const maxDiffBytes = 16 << 20
+
+// orphaned is the reason for output that no run will update or remove.
+const orphaned = "it has output but no snapshot, and no fleet is known to own that output: delete it, or compile its fleet"
 
 // Job compiles a site for a fleet.
 type Job struct {
@@ -176,7 +180,7 @@ func (r *run) settle(result *outcome, file string, catalog *Catalog, inOut, inRe
 		if err := c.apply(); err != nil {
 			return err
 		}
-		result.changed = true
+		result.changed = result.changed || path.Dir(c.name) != recordsDir
 	}
 	if inOut {
 		r.written.Set(file, catalog != nil)
@@ -203,23 +207,44 @@ func (r *run) diff(c change) string {
 }
 
 // prune goes by the manifest for catalogs and by the records for trees, since either directory may be shared with other fleets.
+// Output whose owner is unknown may be out of date or another fleet's, so it is reported and kept.
 func (r *run) prune() (outcomes []outcome) {
-	catalogs, trees := r.written.Files(), []string{}
+	catalogs := r.written.Owners()
+	files := slices.AppendSeq(r.out.list("."), maps.Keys(catalogs))
 	for _, tree := range r.render.list(recordsDir) {
-		if recorded, _ := r.render.read(path.Join(recordsDir, tree)); parseRecord(recorded.content).snapshots == r.snapshots {
-			trees = append(trees, tree+".json")
-		}
+		files = append(files, tree+".json")
 	}
-	slices.Sort(trees)
-	for _, file := range slices.Compact(slices.Sorted(slices.Values(slices.Concat(catalogs, trees)))) {
+	slices.Sort(files)
+	for _, file := range slices.Compact(files) {
 		name, ok := store.HostName(file)
-		if _, visited := slices.BinarySearch(r.Fleet.Names, name); ok && !visited && !r.Fleet.Has(name) {
-			_, inOut := slices.BinarySearch(catalogs, file)
-			_, inRender := slices.BinarySearch(trees, file)
-			result := outcome{name: name}
-			result.err = r.settle(&result, file, nil, inOut, inRender)
-			outcomes = append(outcomes, result)
+		if _, visited := slices.BinarySearch(r.Fleet.Names, name); !ok || visited || r.Fleet.Has(name) {
+			continue
 		}
+		result := outcome{name: name}
+		treeOwner, hasFiles := r.treeOwner(strings.TrimSuffix(file, ".json"))
+		if treeOwner == manifest.Unknown && hasFiles || catalogs[file] == manifest.Unknown && r.hasCatalog(name, file) {
+			result.unknown = orphaned
+		}
+		result.err = r.settle(&result, file, nil, catalogs[file] == manifest.ThisFleet, treeOwner == manifest.ThisFleet)
+		outcomes = append(outcomes, result)
 	}
 	return outcomes
+}
+
+func (r *run) hasCatalog(host, file string) bool {
+	found, _ := r.out.read(file)
+	return isCatalogOf(host, found.content)
+}
+
+// treeOwner also reports whether any of the files in the tree's record is still there.
+func (r *run) treeOwner(tree string) (owner manifest.Owner, hasFiles bool) {
+	if r.render == nil {
+		return manifest.Unknown, false
+	}
+	found, _ := r.render.read(path.Join(recordsDir, tree))
+	recorded := parseRecord(found.content)
+	return manifest.OwnerOf(r.Render, recorded.snapshots, r.snapshots), slices.ContainsFunc(recorded.files, func(name string) bool {
+		file, _ := r.render.read(path.Join(tree, name))
+		return file.regular
+	})
 }

@@ -6,6 +6,7 @@ import (
 	"context"
 	"encoding/json"
 	"errors"
+	"fmt"
 	"io/fs"
 	"maps"
 	"os"
@@ -64,9 +65,9 @@ func (o Options) cacheFiles(fleet *store.Fleet, host string) (files []cacheFile)
 
 // cached is how one host fared.
 type cached struct {
-	name             string
-	served, disputed bool
-	err              error
+	name   string
+	served bool
+	err    error
 }
 
 // ansibleCache shares its directory with Ansible, so a file that it cannot replace holds up no other host.
@@ -74,7 +75,7 @@ func ansibleCache(ctx context.Context, fleet *store.Fleet, options Options) (Res
 	if err := os.MkdirAll(options.Dir, 0o700); err != nil {
 		return Result{}, err
 	}
-	written := manifest.New(options.Dir, "ansible-cache", options.Sources...)
+	written := manifest.New(options.Dir, "ansible-cache", options.Snapshots, options.Inventories...)
 	var err error
 	withdraw := func(host string) {
 		for _, file := range options.cacheFiles(fleet, host) {
@@ -82,14 +83,14 @@ func ansibleCache(ctx context.Context, fleet *store.Fleet, options Options) (Res
 		}
 		written.Set(host, false)
 	}
-	for _, host := range options.departed(written, fleet.Names) {
+	for _, host := range options.departed(written.Owners(), fleet, func(host string) string { return host }) {
 		withdraw(host)
 	}
 	hosts, coverage, failed := query.Select(ctx, fleet, options.Where, nil, func(host *store.Host) (cached, string) {
 		if host.NotCurrent() != "" {
 			return cached{}, noEntry + host.NotCurrent()
 		}
-		return serve(host, options.cacheFiles(fleet, host.Name))
+		return options.serve(host, options.cacheFiles(fleet, host.Name))
 	})
 	// Select does not visit a host of which nothing is known.
 	for _, host := range coverage.Freshness {
@@ -103,14 +104,11 @@ func ansibleCache(ctx context.Context, fleet *store.Fleet, options Options) (Res
 			result.Hosts++
 			written.Set(host.name, true)
 		}
-		if host.disputed {
-			result.Disputed = append(result.Disputed, host.name)
-		}
 	}
 	return result, cmp.Or(failed, err, written.Save())
 }
 
-func serve(host *store.Host, files []cacheFile) (result cached, unknown string) {
+func (o Options) serve(host *store.Host, files []cacheFile) (result cached, unknown string) {
 	if result.name = host.Name; len(files) < 2 {
 		unknown = "the name cannot be that of a file in Ansible's cache"
 	}
@@ -131,10 +129,12 @@ func serve(host *store.Host, files []cacheFile) (result cached, unknown string) 
 			entry, err = file.encode(known, host.LastSeen, old)
 		}
 		if err != nil {
-			if errors.Is(err, ansiblefacts.ErrDisputed) && file.releases.First < file.releases.Last {
-				result.disputed = true
-			} else {
+			// A dispute among releases other than the named one costs its user nothing.
+			if !errors.Is(err, ansiblefacts.ErrDisputed) || file.releases.First == file.releases.Last {
 				unknown = noEntry + err.Error()
+			} else if o.AnsibleRelease == 0 {
+				unknown = fmt.Sprintf("no entry for ansible-core 2.%d to 2.%d, which differ on the distribution's version or name: give yours with --ansible-core",
+					file.releases.First, file.releases.Last)
 			}
 			result.err = cmp.Or(result.err, file.withdraw())
 			continue

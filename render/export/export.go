@@ -43,8 +43,9 @@ var Targets = []Target{
 type Options struct {
 	// Dir is made if it is missing.
 	Dir string
-	// Sources are the paths of the snapshots and of any inventory, which tell this fleet from others that share Dir.
-	Sources []string
+	// Snapshots and Inventories are the paths that tell this fleet from others that share Dir.
+	Snapshots   string
+	Inventories []string
 	// Prune is set if no host is left out by choice. The files of hosts that have left the fleet are then removed.
 	Prune bool
 	// Where chooses the hosts.
@@ -68,8 +69,8 @@ type Result struct {
 	query.Coverage
 	// Removed lists the hosts that had a file, and have none now.
 	Removed []string
-	// Disputed lists the hosts that have no entry for some releases of Ansible, since AnsibleRelease does not say which is meant.
-	Disputed []string
+	// Orphans lists the hosts outside the fleet that have a file which no fleet is known to own.
+	Orphans []string
 }
 
 // facts returns the chosen facts of a host, as the roots of its tree.

@@ -6,6 +6,7 @@ import (
 	"context"
 	"errors"
 	"io/fs"
+	"maps"
 	"os"
 	"path/filepath"
 	"slices"
@@ -24,19 +25,43 @@ type hostFiles struct {
 	ours           func(start string) bool
 }
 
+// hostOf returns "" for a name that is no host's file.
+func (k hostFiles) hostOf(file string) (host string) {
+	if stem, found := strings.CutSuffix(file, k.suffix); found {
+		host, _ = store.HostName(stem + ".json")
+	}
+	return host
+}
+
 // buffers spares each host the growing of its text.
 var buffers = sync.Pool{New: func() any { return new(bytes.Buffer) }}
 
-// departed returns what the manifest lists beside the names that are current, if the run has every host of the fleet.
-func (o Options) departed(written *manifest.Manifest, current []string) []string {
-	if !o.Prune {
-		return nil
+// departed returns the files of the hosts that have left, if the run has every host of the fleet.
+func (o Options) departed(owners map[string]manifest.Owner, fleet *store.Fleet, hostOf func(file string) string) (files []string) {
+	for _, file := range slices.Sorted(maps.Keys(owners)) {
+		if host := hostOf(file); o.lacks(fleet, host) && (owners[file] == manifest.ThisFleet || owners[file] == manifest.SameSnapshots && !fleet.Has(host)) {
+			files = append(files, file)
+		}
 	}
-	current = slices.Sorted(slices.Values(current))
-	return slices.DeleteFunc(written.Files(), func(name string) bool {
-		_, found := slices.BinarySearch(current, name)
-		return found
-	})
+	return files
+}
+
+// lacks reports whether the host is known to be outside the fleet.
+func (o Options) lacks(fleet *store.Fleet, host string) bool {
+	_, found := slices.BinarySearch(fleet.Names, host)
+	return o.Prune && !found && host != ""
+}
+
+// orphans returns the hosts whose files no run will update or remove.
+func (o Options) orphans(owners map[string]manifest.Owner, fleet *store.Fleet, kind hostFiles) (hosts []string) {
+	entries, _ := os.ReadDir(o.Dir) // A directory that cannot be listed has nothing that looks current.
+	for _, entry := range entries {
+		file := entry.Name()
+		if host := kind.hostOf(file); owners[file] == manifest.Unknown && o.lacks(fleet, host) && o.prepare(kind.ours, filepath.Join(o.Dir, file)) == nil {
+			hosts = append(hosts, host)
+		}
+	}
+	return hosts
 }
 
 // eachHost saves what encode writes. A host for which it writes nothing loses its old file, which a reader would take for current.
@@ -44,20 +69,19 @@ func (o Options) eachHost(ctx context.Context, fleet *store.Fleet, kind hostFile
 	fileOf := func(host string) string {
 		return strings.TrimSuffix(cmp.Or(fleet.File(host), store.FileName(host)), ".json") + kind.suffix
 	}
-	var files []string
 	for _, host := range fleet.Names {
-		files = append(files, fileOf(host))
 		if err := o.prepare(kind.ours, filepath.Join(o.Dir, fileOf(host))); err != nil {
 			return Result{}, err
 		}
 	}
-	result, written := Result{Path: o.Dir}, manifest.New(o.Dir, kind.target, o.Sources...)
+	written := manifest.New(o.Dir, kind.target, o.Snapshots, o.Inventories...)
+	owners := written.Owners()
+	result := Result{Path: o.Dir, Orphans: o.orphans(owners, fleet, kind)}
 	var err error
 	remove := func(file string) {
 		if path := filepath.Join(o.Dir, file); o.prepare(kind.ours, path) == nil {
 			if failed := os.Remove(path); failed == nil {
-				host, _ := store.HostName(strings.TrimSuffix(file, kind.suffix) + ".json")
-				result.Removed = append(result.Removed, host)
+				result.Removed = append(result.Removed, kind.hostOf(file))
 			} else if !errors.Is(failed, fs.ErrNotExist) {
 				err = failed
 				return
@@ -65,7 +89,7 @@ func (o Options) eachHost(ctx context.Context, fleet *store.Fleet, kind hostFile
 		}
 		written.Set(file, false)
 	}
-	for _, file := range o.departed(written, files) {
+	for _, file := range o.departed(owners, fleet, kind.hostOf) {
 		remove(file)
 	}
 	type outcome struct {

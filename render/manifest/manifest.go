@@ -9,7 +9,6 @@ import (
 	"io/fs"
 	"os"
 	"path/filepath"
-	"slices"
 	"strings"
 	"sync"
 
@@ -17,22 +16,56 @@ import (
 	"github.com/rivet-fleet/rivet-fleet/internal/jsonout"
 )
 
+// beforeInventory stands between the paths in the name of a fleet.
+const beforeInventory = " -i "
+
+// Owner is the fleet that a file was written for, as one run sees it.
+type Owner int
+
+const (
+	// Unknown is a fleet that is not recorded, or whose snapshots are not where they were. Nothing keeps its files current.
+	Unknown Owner = iota
+	// OtherFleet has other snapshots.
+	OtherFleet
+	// SameSnapshots is a fleet that another inventory chooses from this run's snapshots.
+	SameSnapshots
+	// ThisFleet is that of the run.
+	ThisFleet
+)
+
 // Manifest is one fleet's view of a directory. Its methods may be called concurrently.
 type Manifest struct {
-	path, fleet string
+	dir, path, snapshots, fleet string
+	// unnamed is set if an inventory came through a pipe or as a list of hosts, and so may be another fleet's in the next run.
+	unnamed bool
 
 	mutex sync.Mutex
 	// claimed is true for a file that this run has written, and false for one that it has given up.
 	claimed map[string]bool
 }
 
-// New names a fleet by the paths of its sources, such as the directory of its snapshots. Each kind of output has its own manifest.
-func New(dir, kind string, sources ...string) *Manifest {
-	var names []string
-	for _, source := range sources {
-		names = append(names, Relative(dir, source))
+// New names a fleet by the paths of its snapshot directory and its inventories. Each kind of output has its own manifest.
+func New(dir, kind, snapshots string, inventories ...string) *Manifest {
+	m := &Manifest{dir: dir, path: filepath.Join(dir, "."+kind+"-manifest"), snapshots: Relative(dir, snapshots), claimed: map[string]bool{}}
+	m.fleet = m.snapshots
+	for _, inventory := range inventories {
+		info, err := os.Stat(inventory)
+		m.unnamed = m.unnamed || err != nil || !info.IsDir() && !info.Mode().IsRegular()
+		m.fleet += beforeInventory + Relative(dir, inventory)
 	}
-	return &Manifest{path: filepath.Join(dir, "."+kind+"-manifest"), fleet: strings.Join(names, " "), claimed: map[string]bool{}}
+	return m
+}
+
+// OwnerOf says whose a file in dir is, from the Relative paths of the snapshots that it was written from and of the run's.
+func OwnerOf(dir, recorded, own string) Owner {
+	if recorded == own {
+		return ThisFleet
+	}
+	dir, _ = filepath.Abs(dir)
+	if _, err := os.Stat(filepath.Join(dir, recorded)); recorded == "" || errors.Is(err, fs.ErrNotExist) {
+		return Unknown
+	}
+	return OtherFleet
 }
 
 // Relative gives the same answer from any working directory, and in any checkout.
@@ -54,16 +87,28 @@ func (m *Manifest) read() (fleets map[string]string, text []byte) {
 	return fleets, text
 }
 
-// Files lists what earlier runs wrote for this fleet.
-func (m *Manifest) Files() (files []string) {
+// Owners gives the owner of each file. One that is not listed has the zero value, Unknown.
+func (m *Manifest) Owners() map[string]Owner {
 	fleets, _ := m.read()
+	owners := make(map[string]Owner, len(fleets))
 	for file, fleet := range fleets {
-		if fleet == m.fleet && file == filepath.Base(file) && filepath.IsLocal(file) {
-			files = append(files, file)
+		if file == filepath.Base(file) && filepath.IsLocal(file) {
+			owners[file] = m.owner(fleet)
 		}
 	}
-	slices.Sort(files)
-	return files
+	return owners
+}
+
+func (m *Manifest) owner(fleet string) Owner {
+	snapshots, _, _ := strings.Cut(fleet, beforeInventory)
+	switch {
+	case fleet == m.fleet && !m.unnamed:
+		return ThisFleet
+	case snapshots == m.snapshots:
+		return SameSnapshots
+	default:
+		return OwnerOf(m.dir, snapshots, m.snapshots)
+	}
 }
 
 // Set records whether the directory has a file of this name for the fleet.
@@ -81,7 +126,7 @@ func (m *Manifest) Save() error {
 	for file, written := range m.claimed {
 		if written {
 			fleets[file] = m.fleet
-		} else if fleets[file] == m.fleet {
+		} else if m.owner(fleets[file]) != OtherFleet {
 			delete(fleets, file)
 		}
 	}
@@ -95,5 +140,5 @@ func (m *Manifest) Save() error {
 	if text = append(text, '\n'); err != nil || bytes.Equal(text, old) {
 		return err
 	}
-	return atomicfile.File{Path: m.path, Perm: 0o600, NoSync: true}.Write(text)
+	return atomicfile.File{Path: m.path, Perm: 0o644, NoSync: true}.Write(text)
 }
