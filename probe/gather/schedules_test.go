@@ -60,6 +60,12 @@ func TestACronJobIsKnownByTheProgramThatDoesItsWork(t *testing.T) {
 		`for a in hunter2 b; do work $a; done`,
 		`/usr/bin/nice -n 19 ionice -c3 timeout -s KILL 5m env A=hunter2 work`,
 		`flock -w 5 /run/a.lock -c 'work hunter2'`,
+		`flock /run/test -c "work --password=hunter2"`,
+		`flock -n LOCK work hunter2`,
+		`env -u old -C /srv time -o /tmp/a ionice -c best-effort timeout --signal=hup $LIMIT work`,
+		`(( $(date +\%W) \% (1+1) )) && work`,
+		`expr $(date +\%W) \% 2 >/dev/null || work`,
+		`A=(hunter2 b); work`,
 	} {
 		jobs, _ := valueOf[facts.Schedules](t, hostWith(map[string]string{"/etc/crontab": "@daily root " + command}), wire.Request{}, "schedules")
 		if jobs["/etc/crontab: work"].Program != "work" {
@@ -69,6 +75,14 @@ func TestACronJobIsKnownByTheProgramThatDoesItsWork(t *testing.T) {
 	for _, command := range []string{`test -x a # ; hunter2`, `test -x a%; hunter2`, `test "a; hunter2`} {
 		jobs, _ := valueOf[facts.Schedules](t, hostWith(map[string]string{"/etc/crontab": "@daily root " + command}), wire.Request{}, "schedules")
 		wantEqual(t, "test", jobs["/etc/crontab: test"].Program)
+	}
+}
+
+func TestAWrappedProgramMayLookLikeAValue(t *testing.T) {
+	for _, program := range []string{"7z", "BACKUP", "idle"} {
+		h := hostWith(map[string]string{"/etc/crontab": "@daily root nice -n 19 timeout 1h " + program + " hunter2"})
+		jobs, _ := valueOf[facts.Schedules](t, h, wire.Request{}, "schedules")
+		wantEqual(t, program, jobs["/etc/crontab: "+program].Program)
 	}
 }
 
