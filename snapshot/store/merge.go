@@ -29,10 +29,13 @@ func Merge(ctx context.Context, dir string, sources []*Fleet) (merged Merged, _ 
 		hosts = slices.AppendSeq(append(hosts, source.Names...), maps.Keys(source.statuses))
 	}
 	hosts = slices.Compact(slices.Sorted(slices.Values(hosts)))
-	w, err := OpenWriter(dir, hosts)
+	w, err := newWriter(dir, hosts)
 	if err != nil {
 		return merged, err
 	}
+	w.adopt(func(name string) bool {
+		return slices.ContainsFunc(sources, func(source *Fleet) bool { return source.statuses[name].Host != "" })
+	})
 	for _, name := range hosts {
 		if err = cmp.Or(ctx.Err(), w.mergeHost(name, sources, &merged)); err != nil {
 			break

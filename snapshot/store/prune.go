@@ -31,15 +31,15 @@ func (w *Writer) Prune(host string) error {
 	return unlessGone(os.Remove(filepath.Join(w.dir, w.Found.File(host))))
 }
 
-// adopt gives a blank status to the snapshots of a directory that no run has collected into, as a fresh clone is.
-func (w *Writer) adopt() {
+// adopt gives a blank status to the snapshots that came from elsewhere: to those of known hosts, and to all
+// in a directory that no run has collected into, as a fresh clone is.
+func (w *Writer) adopt(isHost func(name string) bool) {
+	fresh := true
 	for _, status := range w.statuses {
-		if status.SuccessMS > 0 {
-			return
-		}
+		fresh = fresh && status.SuccessMS == 0
 	}
 	for _, host := range w.Found.Names {
-		if _, known := w.statuses[host]; !known && (w.files[host] != "" || !w.isNamedAsCopy(host)) {
+		if _, known := w.statuses[host]; !known && (isHost(host) || fresh && !w.isNamedAsCopy(host)) {
 			w.statuses[host] = Status{Host: host}
 			_ = json.NewEncoder(w.journal.file).Encode(w.statuses[host]) // Close writes it again, and reports a failure.
 		}

@@ -84,7 +84,7 @@ func machineID(snap *snapshot.Snapshot) string {
 
 func (w *Writer) write(host string, content []byte) error {
 	file := atomicfile.File{Path: w.Path(host), Perm: 0o600, TempDir: w.journal.scratch()}
-	if target, isLink := w.linkTarget(host); isLink {
+	if target, isLink := linkTarget(w.Path(host)); isLink {
 		file.Path, file.TempDir = target, ""
 	}
 	// That is how a directory is given to a team, whose members could replace the file in any case.
@@ -94,20 +94,34 @@ func (w *Writer) write(host string, content []byte) error {
 	return file.Write(content)
 }
 
-// linkTarget returns where the host's file leads if it is a symbolic link, or "" if that is nowhere.
-func (w *Writer) linkTarget(host string) (target string, isLink bool) {
-	if _, err := os.Readlink(w.Path(host)); err != nil {
+// linkTarget returns the absolute path to which a symbolic link leads, or "" if that is nowhere.
+func linkTarget(path string) (target string, isLink bool) {
+	if _, err := os.Readlink(path); err != nil {
 		return "", false
 	}
-	target, _ = filepath.EvalSymlinks(w.Path(host))
+	if !filepath.IsAbs(path) {
+		here, _ := os.Getwd()
+		path = here + "/" + path // Abs would resolve .. before the links in the working directory.
+	}
+	target, _ = filepath.EvalSymlinks(path)
 	return target, true
+}
+
+func (w *Writer) countLinks() map[string]int {
+	links := map[string]int{}
+	for _, file := range w.Found.files {
+		if target, isLink := linkTarget(filepath.Join(w.dir, file)); isLink {
+			links[target]++
+		}
+	}
+	return links
 }
 
 // replaceable returns the snapshot in the host's place, if there is a sound one, and refuses a file that never was one.
 func (w *Writer) replaceable(host string) (*snapshot.Snapshot, error) {
-	// A link within the directory would have two hosts share a file.
-	target, isLink := w.linkTarget(host)
-	if isLink && (target == "" || SameFile(filepath.Dir(target), w.dir)) {
+	// A link within the directory, or two links to one place, would have two hosts share a file.
+	target, isLink := linkTarget(w.Path(host))
+	if isLink && (target == "" || SameFile(filepath.Dir(target), w.dir) || w.linksTo()[target] > 1) {
 		return nil, w.foreign(host)
 	}
 	old, err := load(w.Found.source, w.files[host])

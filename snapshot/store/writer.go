@@ -9,6 +9,7 @@ import (
 	"os"
 	"path/filepath"
 	"strings"
+	"sync"
 )
 
 // concurrentSaves lets the disk commit files in groups without a blocked thread for every host.
@@ -26,10 +27,20 @@ type Writer struct {
 	statuses map[string]Status
 	journal  *journal
 	saving   chan struct{}
+	// linksTo counts the snapshots that are symbolic links, by the file that they lead to.
+	linksTo func() map[string]int
 }
 
 // OpenWriter prepares dir for the hosts of a whole inventory, whichever of them this run collects.
 func OpenWriter(dir string, hosts []string) (*Writer, error) {
+	w, err := newWriter(dir, hosts)
+	if err == nil {
+		w.adopt(func(name string) bool { return w.files[name] != "" })
+	}
+	return w, err
+}
+
+func newWriter(dir string, hosts []string) (*Writer, error) {
 	if err := os.MkdirAll(dir, 0o700); err != nil {
 		return nil, err
 	}
@@ -45,12 +56,11 @@ func OpenWriter(dir string, hosts []string) (*Writer, error) {
 		return nil, err
 	}
 	w := &Writer{Found: found, dir: dir, statuses: maps.Clone(found.statuses), saving: make(chan struct{}, concurrentSaves)}
+	w.linksTo = sync.OnceValue(w.countLinks)
 	if err := w.assignFiles(hosts); err != nil {
 		return nil, err
 	}
-	if w.journal, err = openJournal(dir); err == nil {
-		w.adopt()
-	}
+	w.journal, err = openJournal(dir)
 	return w, err
 }
 
