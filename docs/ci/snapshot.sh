@@ -59,14 +59,14 @@ collect() {
 # Stable snapshots lack what health needs most, such as free space and slowdown, so the hosts are visited again.
 # It starts from a copy of the stable ones, which knows the groups to collect and the serials of lost GPUs.
 collect_live() {
-  cp -Rp "$1" "$live"
+  cp -RLp "$1" "$live"
   attempt rivet-fleet collect "$INVENTORY" --stable=false --commit=false --quiet --max-failed "$RIVET_FLEET_MAX_FAILED" --out "$live" "${@:2}"
   verdict=$((code ? code : verdict))
 }
 
 # pack writes a directory as one archive, since an artefact can hold no file with a colon in its name.
 pack() {
-  (umask 077 && tar -czf - -C "$1" . >"$2")
+  (umask 077 && tar -chzf - -C "$1" . >"$2")
 }
 
 # A shard starts from a copy of all snapshots, so that --stable can leave the unchanged ones alone.
@@ -75,7 +75,7 @@ shard() {
   local part=$1 dir=$2 out=$work/shard file
   [[ -z $(ls -A "$dir" 2>/dev/null) || -d $dir/.shard ]] || fail "$dir holds something other than a shard"
   [[ ! -d $dir ]] || find "$dir/" -mindepth 1 -delete
-  cp -R "$SNAPSHOTS/." "$out"
+  cp -RL "$SNAPSHOTS/." "$out"
   find "$out" -maxdepth 1 -name '*.json' -exec touch -t 200001010000 {} +
   collect --shard "$part" --out "$out"
   collect_live "$out" --shard "$part"
@@ -112,7 +112,7 @@ merge() {
     sed "s|^|shard $index/$count: |" "$dir/.shard/log" >>"$work/collect.log"
   done
   logged rivet-fleet merge "${parts[@]}" "${output[@]}"
-  cp -R "$SNAPSHOTS" "$live"
+  cp -RL "$SNAPSHOTS" "$live"
   attempt rivet-fleet merge "${parts[@]/%/.live}" --commit=false --out "$live"
   for ((index = 1; index <= count; index++)); do
     [[ $finished == *" $index "* ]] && continue
@@ -189,7 +189,8 @@ push() {
 
 [[ -z $ARCHIVE_URL ]] || fetch_program
 (umask 077 && mkdir -p "$SNAPSHOTS")
-cp -R "$SNAPSHOTS" "$work/before"
+# Each copy follows links, or it would change along with the original.
+cp -RL "$SNAPSHOTS" "$work/before"
 case ${1:-all}:$# in
   all:0) collect "${output[@]}"; collect_live "$SNAPSHOTS" ;;
   shard:3) shard "$2" "$3"; exit "$verdict" ;;
