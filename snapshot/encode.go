@@ -108,7 +108,12 @@ func (e *encoder) members(parent member) (members []member, wasEmpty bool, err e
 	outer, wasEmpty := len(e.open), true
 	// One closure serves all children: one for each would be most of what a snapshot allocates.
 	var child member
-	field := func(name string) string { return gjson.Get(child.value, name).Str }
+	field := func(name string) string {
+		if name == facts.WholeEntry {
+			return gjson.Parse(child.value).Str
+		}
+		return gjson.Get(child.value, name).Str
+	}
 	gjson.Parse(parent.value).ForEach(func(key, value gjson.Result) bool {
 		wasEmpty = false
 		child = member{value: value.Raw}

@@ -8,6 +8,7 @@ import (
 	"github.com/tidwall/gjson"
 
 	"github.com/rivet-fleet/rivet-fleet/internal/jsonout"
+	"github.com/rivet-fleet/rivet-fleet/probe/facts"
 	"github.com/rivet-fleet/rivet-fleet/snapshot/factpath"
 )
 
@@ -112,4 +113,9 @@ func (v Value) Field(key string) Value {
 }
 
 // field returns the text under a key that is a plain word.
-func (v Value) field(key string) string { return Value{v.Get(key)}.Text() }
+func (v Value) field(key string) string {
+	if key == facts.WholeEntry {
+		return v.Text()
+	}
+	return Value{v.Get(key)}.Text()
+}

@@ -113,8 +113,9 @@ func (w *walk) both(before, after snapshot.Fact) {
 			w.changed(after, before.Value, after.Value)
 		}
 	case !w.Volatile && (!before.Stable() || !after.Stable()):
-		// The value may decide, as when a service that starts on demand fails.
-		if before.Stable() != after.Stable() && !before.Transient && !after.Transient && !w.learnt(before.Declared, after.Declared) && w.asks(after) {
+		// The value may decide, as when a service that starts on demand fails, or somebody sets a limit that the kernel had computed.
+		byValue := after.IsLeaf() || !before.Transient && !after.Transient
+		if before.Stable() != after.Stable() && byValue && !w.learnt(before.Declared, after.Declared) && w.asks(after) {
 			w.changed(after, before.Value, after.Value)
 		}
 	case !w.includes(before) && !w.includes(after):

@@ -146,6 +146,9 @@ func (n *Node) IsIdentity() bool { return n != nil && n.Identity }
 // HasTransients reports whether this is a Map or List whose entries can be transient.
 func (n *Node) HasTransients() bool { return n != nil && n.transients != nil }
 
+// WholeEntry is the name of the field that stands for an entry which is itself a string.
+const WholeEntry = ""
+
 // Transient reports whether an entry of this Map or List comes and goes on an unchanged host.
 // field returns a string field of that entry, or "". A List ignores key.
 func (n *Node) Transient(key string, field func(name string) string) bool {

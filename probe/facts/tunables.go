@@ -2,13 +2,27 @@ package facts
 
 import (
 	"encoding/json"
+	"strconv"
 	"strings"
 )
 
 // Sysctl holds the kernel's settings by their dotted names. Each is a number or a text.
 type Sysctl map[string]json.RawMessage
 
-func (Sysctl) transient(name string, _ func(string) string) bool { return SizedAtBoot(name) }
+func (Sysctl) transient(name string, field func(string) string) bool {
+	if name == "net.ipv4.tcp_rmem" || name == "net.ipv4.tcp_wmem" {
+		return endsInShareOfMemory(field(WholeEntry))
+	}
+	return SizedAtBoot(name)
+}
+
+// endsInShareOfMemory recognises the largest TCP buffer of a small host, which is 1/128 of its free pages where that is
+// below the kernel's cap. The caps, and the sizes that people choose, are round.
+func endsInShareOfMemory(sizes string) bool {
+	const highestCap, shareOfPage = 32 << 20, 4096 / 128
+	largest, err := strconv.Atoi(sizes[strings.LastIndex(sizes, " ")+1:])
+	return err == nil && largest < highestCap && largest%shareOfPage == 0 && largest%(64<<10) != 0 && largest%100_000 != 0
+}
 
 // SizedAtBoot reports whether the kernel works a setting out from its free memory, unless it is told a value.
 func SizedAtBoot(name string) bool {
