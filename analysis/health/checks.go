@@ -133,7 +133,7 @@ func gpuChecks() []*Check {
 		judge: gpuFlag("its InfoROM is corrupt", func(g facts.GPU) bool { return isFalse(g.InfoROMValid) }),
 		Rule:  "The InfoROM's checksums are wrong.", Action: "drain, and ask the vendor to reflash or replace the GPU",
 	}, {
-		Name: "nvswitch-lost", Reads: under("pci.*", "kind unresponsive"), Worst: Critical, applies: withGPUs, judge: judgeNVSwitches, compare: fewer("NVSwitch", "NVSwitch"),
+		Name: "nvswitch-lost", Reads: under("pci.*", "kind unresponsive"), Worst: Critical, applies: withGPUs, judge: judgeNVSwitches, compare: compareSwitchCount,
 		Rule:   "An NVSwitch does not answer on the bus, or there are fewer than peers have or than before.",
 		Action: "drain and power-cycle; if it recurs, have the baseboard replaced",
 	}, {
@@ -207,8 +207,8 @@ func fabricChecks() []*Check {
 			"Without it, a fatal error since boot warns.",
 		Action: "reseat the card or its riser",
 	}, {
-		Name: "rdma-missing", Reads: under("rdma.*", "pci"), Worst: Critical, judge: judgeMissingAdapters, compare: fewer("RDMA adapter", "adapter"), follows: gone(),
-		Rule:   "Fewer adapters than peers have or than before.",
+		Name: "rdma-missing", Reads: under("rdma.*", "pci"), Worst: Critical, judge: judgeMissingAdapters, compare: compareAdapterCount, follows: gone(),
+		Rule:   "Fewer adapters than peers have or than before. Any other card with no RDMA device warns, if it is InfiniBand or some peers have one for it.",
 		Action: "drain and power-cycle; if it stays away, reseat the adapter",
 	}, {
 		Name: "rdma-down", Reads: port("state physical_state"), Worst: Critical, judge: eachPort(judgePortState), compare: comparePortState, follows: gone(),

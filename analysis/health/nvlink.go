@@ -30,6 +30,10 @@ func judgeNVSwitches(e *exam) {
 	}
 }
 
+func compareSwitchCount(v verdicts, m measure, usual norm) {
+	compareCount(v, m, usual, "NVSwitch", "NVSwitch")
+}
+
 func awaitsFabric(gpu facts.GPU) bool {
 	return gpu.Fabric.State == "not_started" || gpu.Fabric.State == "in_progress" || isFalse(gpu.Fabric.ManagerRunning)
 }

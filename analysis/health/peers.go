@@ -22,6 +22,8 @@ type measure struct {
 	before reading
 	// built is what such hardware always has, and own what the host only suggests, such as a link's full width.
 	built, own float64
+	// unused lists the devices that are on the bus and were not counted, and needed those of them that have no other use.
+	unused, needed string
 	// excused marks a reading that has a harmless explanation.
 	excused bool
 	// anyGPU compares it across the models of GPU.
@@ -129,17 +131,13 @@ func (n *node) listing(addresses []string) reading {
 	return r
 }
 
-func fewer(noun, partName string) func(verdicts, measure, norm) {
-	return func(v verdicts, m measure, usual norm) { compareCount(v, m, usual, noun, partName) }
-}
-
-// compareCount names the devices that are gone, unless the others have moved too.
-func compareCount(v verdicts, m measure, usual norm, noun, partName string) {
+// compareCount names the devices that are gone, unless the others have moved too. It reports whether any are.
+func compareCount(v verdicts, m measure, usual norm, noun, partName string) bool {
 	// One model of server is sold in several builds, and the smaller ones must not hide a loss in a larger one.
 	usual = usual.from(m.number)
 	short, isShort := m.below(usual)
 	if !isShort || m.number == 0 && !short.sure {
-		return
+		return false
 	}
 	lacks, present := short.want.number-m.number, strings.Fields(m.text)
 	if m.before.number == short.want.number {
@@ -151,7 +149,7 @@ func compareCount(v verdicts, m measure, usual norm, noun, partName string) {
 		// A card, a riser or a switch that fails takes devices from one NUMA node, and not half of those on each.
 		halved := m.spread > 1 && m.spread == short.want.spread && m.number <= lacks
 		if shared && halved {
-			return
+			return false
 		}
 		short.sure = short.sure && m.number > 0 && !shared && !halved
 	}
@@ -170,6 +168,7 @@ func compareCount(v verdicts, m measure, usual norm, noun, partName string) {
 			f.Action = askHowBuilt
 		}
 	}
+	return true
 }
 
 // compareSetting makes the comparison of a text, whose number is 1 if it is harmless whatever peers have.

@@ -3,6 +3,7 @@ package health
 import (
 	"cmp"
 	"math"
+	"strings"
 	"time"
 
 	"github.com/rivet-fleet/rivet-fleet/probe/facts"
@@ -56,8 +57,31 @@ func judgeMissingAdapters(e *exam) {
 		}
 		return n.listing(addresses)
 	}
-	if !e.blind {
-		e.measure(measure{reading: adapters(e.node), before: adapters(e.before)})
+	if e.blind {
+		return
+	}
+	count := measure{reading: adapters(e.node), before: adapters(e.before)}
+	for address, card := range inOrder(e.pci) {
+		if card.Kind == "network" && !strings.Contains(count.text, address) && !facts.PassesThrough(card.Driver) {
+			if count.unused += " " + address; strings.HasPrefix(card.Class, infiniBandClass) {
+				count.needed += " " + address
+			}
+		}
+	}
+	e.measure(count)
+}
+
+const infiniBandClass = "0x0207"
+
+// compareAdapterCount takes no host for a smaller build while it has the cards. A driver that fails does so on many hosts alike.
+func compareAdapterCount(v verdicts, m measure, usual norm) {
+	if compareCount(v, m, usual, "RDMA adapter", "adapter") {
+		return
+	}
+	for address := range strings.FieldsSeq(m.unused) {
+		if strings.Contains(m.needed, address) || strings.Contains(usual.some.text, address) {
+			v.warn(part{"adapter " + address, address}, "on the bus, with no RDMA device").Action = "load the driver; the kernel log says why it did not start"
+		}
 	}
 }
 

@@ -12,15 +12,16 @@ import (
 )
 
 const (
-	narrow     = gpu3 + "/current_link_width = 8"
-	guest      = "-- cpuid --\nKVMKVMKVM"
-	instinct   = "/sys/bus/pci/devices/0000:c1:00.0/[[class vendor device]] = [[0x120000 0x1002 0x74a1]]\n/sys/bus/pci/devices/0000:c1:00.0/driver -> ../../../bus/pci/drivers/amdgpu"
-	onBond     = port + "/gid_attrs/ndevs/0 = bond0"
-	lastGone   = "/sys/bus/pci/devices/0000:db:00.0 gone"
-	halfGone   = "/sys/bus/pci/devices/0000:[[9a ab ba db]]:00.0 gone"
-	halfOfEach = halfGone + "\n/sys/bus/pci/devices/0000:[[3a 5d]]:00.0/numa_node = 1"
-	inSlots    = "/sys/bus/pci/drivers/nvidia-nvswitch gone"
-	mirrored   = "/sys/block/sd[[x y]]/size = 4096\n/sys/block/[[sdx/sdx1 sdy/sdy1]]/partition = 1\n/sys/block/[[sdx/sdx1 sdy/sdy1]]/dev = 65:[[113 129]]\n" +
+	narrow        = gpu3 + "/current_link_width = 8"
+	guest         = "-- cpuid --\nKVMKVMKVM"
+	instinct      = "/sys/bus/pci/devices/0000:c1:00.0/[[class vendor device]] = [[0x120000 0x1002 0x74a1]]\n/sys/bus/pci/devices/0000:c1:00.0/driver -> ../../../bus/pci/drivers/amdgpu"
+	onBond        = port + "/gid_attrs/ndevs/0 = bond0"
+	lastGone      = "/sys/bus/pci/devices/0000:db:00.0 gone"
+	halfGone      = "/sys/bus/pci/devices/0000:[[9a ab ba db]]:00.0 gone"
+	halfOfEach    = halfGone + "\n/sys/bus/pci/devices/0000:[[3a 5d]]:00.0/numa_node = 1"
+	infiniBandOff = "/sys/class/infiniband gone\n/sys/bus/pci/devices/0000:19:00.0/class = 0x020700"
+	inSlots       = "/sys/bus/pci/drivers/nvidia-nvswitch gone"
+	mirrored      = "/sys/block/sd[[x y]]/size = 4096\n/sys/block/[[sdx/sdx1 sdy/sdy1]]/partition = 1\n/sys/block/[[sdx/sdx1 sdy/sdy1]]/dev = 65:[[113 129]]\n" +
 		"/run/udev/data/b65:[[113 129]] = \"E:ID_FS_TYPE=linux_raid_member\\nE:ID_FS_UUID=0c3f6a1e-77d2-4b09-a5c4-91e8d20b6f35\\n\""
 	justBooted = "/proc/uptime = 90.00 90.00"
 	noDevice   = "/sys/bus/pci/devices/0000:[[18 2a 3a 5d 9a ab ba db]]:00.0 gone"
@@ -97,6 +98,8 @@ func TestWhatDrainsAndWhatDoesNot(t *testing.T) {
 		"an array that peers have":           {host: plant{noArray}, want: "warning raid-missing [] 0 arrays, where peers have 1"},
 		"an array that did not start":        {host: plant{noArray, mirrored}, want: "warning raid-missing [/dev/sdx1, /dev/sdy1] part of an array"},
 		"a member that was thrown out":       {host: plant{mirrored, md0 + "/dev-sdx1/state = in_sync"}, alone: true},
+		"InfiniBand with no driver on all":   {host: plant{infiniBandOff}, peers: plant{infiniBandOff}, want: "warning rdma-missing [adapter 0000:19:00.0] on the bus"},
+		"InfiniBand for a guest":             {host: plant{infiniBandOff, "/sys/bus/pci/devices/0000:19:00.0/driver -> /sys/bus/pci/drivers/vfio-pci"}, alone: true},
 		"a bond with no link":                {host: plant{"/sys/class/net/eno[[1 2]]/operstate = down"}, want: "critical bond-degraded"},
 		"a bond whose leg was pulled out":    {host: plant{"/sys/class/net/eno2 gone"}, want: "warning bond-degraded [bond0] 1 member, where peers have 2"},
 		"a bond of one, and no peers":        {host: plant{"/sys/class/net/eno2 gone"}, alone: true, want: "warning bond-degraded [bond0] only one member"},
@@ -143,6 +146,9 @@ func TestAFaultOnMuchOfASmallFleetIsNoAllClear(t *testing.T) {
 		{plant{port + "/rate = 200 Gb/sec (2X NDR)"}, 3, 4, "warning rdma-slow"},
 		{plant{narrow, "utilization=90"}, 2, 3, "warning pcie-width"},
 		{plant{"/sys/class/infiniband/mlx5_0 gone"}, 2, 3, "warning rdma-missing [adapter 0000:19:00.0] 1 RDMA adapter, where some peers have 2"},
+		// A smaller build would not have the cards.
+		{plant{"/sys/class/infiniband gone"}, 2, 4, "warning rdma-missing [adapter 0000:19:00.0, adapter 0000:9b:00.0] on the bus, with no RDMA device"},
+		{plant{"/sys/class/infiniband gone", "/sys/bus/pci/devices/0000:[[19 9b]]:00.0 gone"}, 2, 4, ""},
 		{plant{"count=7", lastGone}, 2, 3, "critical gpu-missing [GPU 0000:db:00.0]"},
 		{plant{"3:links_down=1"}, 1, 2, "critical nvlink-down"},
 		{plant{"persistence=0"}, 1, 2, "warning gpu-persistence"},

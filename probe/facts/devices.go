@@ -1,5 +1,7 @@
 package facts
 
+import "strings"
+
 // PCI holds PCI functions by address.
 type PCI map[string]PCIDevice
 
@@ -17,6 +19,11 @@ type PCIDevice struct {
 	Link              PCILink   `json:"link,omitzero" doc:"Its PCI Express link. That of a suspended device is a gap, since reading would wake it."`
 	Errors            PCIErrors `json:"errors,omitzero" doc:"Errors that it has reported since boot, where the kernel handles them (AER)."`
 	UpstreamErrors    PCIErrors `json:"upstream_errors,omitzero" doc:"The same for the port at the other end of its link."`
+}
+
+// PassesThrough reports whether a PCI driver keeps its device for a virtual machine.
+func PassesThrough(driver string) bool {
+	return strings.Contains(driver, "vfio") || driver == "pci-stub" || driver == "pciback"
 }
 
 // PCILink is a PCI Express link.

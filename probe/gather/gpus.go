@@ -53,7 +53,7 @@ func (s *shared) gpuFunctions() ([]pciFunction, error) {
 func (s *survey) stateOnBus(address, driver string) string {
 	dir := pciDevices + address
 	switch {
-	case strings.Contains(driver, "vfio") || driver == "pci-stub" || driver == "pciback":
+	case facts.PassesThrough(driver):
 		return facts.GPUPassedThrough
 	case !isSuspended(s.host, dir) && s.host.First(dir+"/current_link_width") == strconv.Itoa(noAnswer):
 		return facts.GPULost
