@@ -18,6 +18,9 @@ func (f *Finder) judge(group peers.Group[*member], result *Result) {
 	unknown, odd := map[unread]bool{}, map[unread]bool{}
 	virtual := group.Sizes != nil
 	for i, voters := range append([]peers.Group[*member]{group}, group.Sizes...) {
+		if len(voters.Hosts) == 1 {
+			result.OwnSize = append(result.OwnSize, voters.Hosts[0].name)
+		}
 		e := newElection(voters.Name, voters.Hosts, virtual, f.ignores)
 		for t := range e.ballots {
 			if virtual && t.Has(facts.Hardware) != (i > 0) {

@@ -72,6 +72,8 @@ type Result struct {
 	OutOfReach map[string][]string
 	// Ungrouped lists the hosts that lack a fact of the rule's By, and Alone those that have no peer.
 	Ungrouped, Alone []string
+	// OwnSize lists the virtual machines whose peers are all of other sizes, so that their hardware was not compared.
+	OwnSize []string
 	// Compared counts the hosts that had a peer.
 	Compared int
 }
@@ -141,6 +143,7 @@ func (f *Finder) Result() Result {
 		result.Unknown[reason] = slices.Compact(hosts)
 	}
 	slices.Sort(result.Alone)
+	slices.Sort(result.OwnSize)
 	slices.SortFunc(result.Findings, compareFindings)
 	return result
 }

@@ -88,6 +88,7 @@ func (c *outliersCommand) run(ctx context.Context, con *console) error {
 	}
 	con.warnHosts(result.Ungrouped, "not compared, for lack of a fact that --by names")
 	con.warnHosts(result.Alone, "not compared, for lack of a peer")
+	con.warnHosts(result.OwnSize, "not compared in hardware and sysctl, for lack of a peer with the same CPUs and memory")
 	passedOver := !found && (result.Compared == 0 && !incomplete || len(result.Ungrouped)+len(result.Alone) > 0)
 	if passedOver {
 		con.hint("name peers with --by, --by-group or " + peers.Variable + ", or leave a host out with -W 'host!=NAME'")

@@ -166,6 +166,7 @@ func outlierSection(result outliers.Result) section {
 		s.skip("unknown", reason, result.Unknown[reason])
 	}
 	s.skip("not compared", "no peer", slices.Concat(result.Alone, result.Ungrouped))
+	s.skip("not compared", "hardware and sysctl, for lack of a peer with the same CPUs and memory", result.OwnSize)
 	s.omitOutOfReach(result.OutOfReach)
 	s.Summary = fmt.Sprintf("%s compared with peers; outliers on %s; %s with no clear majority.",
 		hostCount(result.Compared), s.markedHosts(), english.Plural(len(splits), "fact", ""))
