@@ -2,6 +2,7 @@ package history_test
 
 import (
 	"fmt"
+	"os/exec"
 	"path/filepath"
 	"slices"
 	"testing"
@@ -73,5 +74,31 @@ func TestALongHistoryOfManyHosts(t *testing.T) {
 	want := slices.DeleteFunc(result.Rows, func(r history.Row) bool { return !slices.Contains(r.Hosts, host) })
 	if len(want) < 2 || !slices.EqualFunc(alone.Rows, want, func(a, b history.Row) bool { return a.Revision == b.Revision && a.Old.Str == b.Old.Str }) {
 		t.Errorf("alone, %s has %+v, and among all %+v", host, alone.Rows, want)
+	}
+}
+
+func TestAPartialCloneLacksOnlyTheSnapshotsThatChanged(t *testing.T) {
+	need.Program(t, "git")
+	origin, clone := t.TempDir(), t.TempDir()
+	if err := synthetic.Mixed(150).WriteHistory(origin, 2); err != nil {
+		t.Fatal(err)
+	}
+	for _, args := range [][]string{{"-C", origin, "config", "uploadpack.allowFilter", "true"}, {"clone", "--filter=blob:none", "file://" + origin, clone}} {
+		if said, err := exec.CommandContext(t.Context(), "git", args...).CombinedOutput(); err != nil {
+			t.Fatalf("%v: %s", err, said)
+		}
+	}
+	fleet, err := gitstore.OpenFleet(t.Context(), filepath.Join(clone, "snapshots"), gitstore.Moment{Revision: "HEAD~1"})
+	if err != nil {
+		t.Fatal(err)
+	}
+	damaged, _, err := store.Scan(t.Context(), fleet, (*store.Host).Damaged)
+	for i, got := range damaged {
+		if want := i%50 == 1; got != want {
+			t.Errorf("%s is damaged: %v, want %v", fleet.Names[i], got, want)
+		}
+	}
+	if err != nil || len(damaged) != 150 {
+		t.Errorf("%d hosts, error %v", len(damaged), err)
 	}
 }

@@ -38,6 +38,7 @@ type object struct {
 // Names travel on its standard input, where none can pass for an option.
 type batch struct {
 	mutex   sync.Mutex
+	command func() *exec.Cmd
 	cmd     *exec.Cmd
 	names   io.WriteCloser
 	answers *bufio.Reader
@@ -49,11 +50,18 @@ type batch struct {
 	early map[string]object
 }
 
-// startBatch leaves any error to the first reader.
-func startBatch(cmd *exec.Cmd) *batch {
+func startBatch(command func() *exec.Cmd) *batch {
+	b := &batch{command: command, early: map[string]object{}}
+	b.start()
+	return b
+}
+
+// start leaves any error to the next reader.
+func (b *batch) start() {
+	cmd := b.command()
 	names, inErr := cmd.StdinPipe()
 	answers, outErr := cmd.StdoutPipe()
-	b := &batch{cmd: cmd, names: names, answers: bufio.NewReaderSize(answers, 128<<10), sent: make(chan struct{}), early: map[string]object{}}
+	b.cmd, b.names, b.answers, b.sent, b.err = cmd, names, bufio.NewReaderSize(answers, 128<<10), make(chan struct{}), nil
 	if pipe, ok := answers.(*os.File); ok && runtime.GOOS == "linux" {
 		// In the usual pipe, git could be only three snapshots ahead. A refusal costs nothing but time.
 		const setPipeSize = 1031
@@ -63,7 +71,6 @@ func startBatch(cmd *exec.Cmd) *batch {
 		b.err = failure(cmd, err)
 	}
 	close(b.sent)
-	return b
 }
 
 // read returns an object. It also asks for those that will be wanted next.
@@ -83,21 +90,31 @@ func (b *batch) read(name string, next ...string) (object, error) {
 		}
 		found, b.err = b.answer()
 		b.early[b.asked[0]], answered = found, b.asked[0] == name
+		// In a partial clone, git ends at an object that it may not fetch. The others can still be read.
+		if errors.Is(b.err, errMissing) {
+			b.start()
+			b.send(b.asked[1:])
+		}
 	}
 	return found, b.err
 }
 
-// ask does not wait for git to take the names, since git may be waiting for us to take its answers.
 func (b *batch) ask(names ...string) {
+	b.asked = append(b.asked, names...)
+	b.send(names)
+}
+
+// send does not wait for git to take the names, since git may be waiting for us to take its answers.
+func (b *batch) send(names []string) {
 	if len(names) == 0 || b.err != nil {
 		return
 	}
-	earlier, sent := b.sent, make(chan struct{})
-	b.asked, b.sent = append(b.asked, names...), sent
+	earlier, sent, pipe := b.sent, make(chan struct{}), b.names
+	b.sent = sent
 	go func() {
 		defer close(sent)
 		<-earlier
-		_, _ = io.WriteString(b.names, strings.Join(names, "\n")+"\n") // It fails only when git has ended, which the reading finds.
+		_, _ = io.WriteString(pipe, strings.Join(names, "\n")+"\n") // It fails only when git has ended, which the reading finds.
 	}()
 }
 

@@ -52,9 +52,12 @@ func Find(ctx context.Context, dir string, recent int) (_ *Repository, prefix st
 		rest = path.Join(filepath.Base(existing), rest)
 	}
 	r := &Repository{Root: existing}
-	catFile := r.command(ctx, "cat-file", "--batch")
-	r.objects = sync.OnceValue(func() *batch { return startBatch(catFile) })
-	r.Recent = sync.OnceValues(func() ([]Commit, error) { return (&Repository{Root: existing}).FirstParents(ctx, "HEAD", recent) })
+	// These start before Root is known.
+	early := &Repository{Root: existing}
+	r.objects = sync.OnceValue(func() *batch {
+		return startBatch(func() *exec.Cmd { return early.command(ctx, "cat-file", "--batch") })
+	})
+	r.Recent = sync.OnceValues(func() ([]Commit, error) { return early.FirstParents(ctx, "HEAD", recent) })
 	// A small question is mostly the start of these programs, so they start together.
 	if recent > 0 {
 		go func() { _, _ = r.Recent() }()
