@@ -6,6 +6,7 @@ import (
 
 	"github.com/rivet-fleet/rivet-fleet/analysis/query"
 	"github.com/rivet-fleet/rivet-fleet/internal/jsonout"
+	"github.com/rivet-fleet/rivet-fleet/internal/secret"
 	"github.com/rivet-fleet/rivet-fleet/probe/facts"
 	"github.com/rivet-fleet/rivet-fleet/snapshot"
 	"github.com/rivet-fleet/rivet-fleet/snapshot/factpath"
@@ -148,7 +149,10 @@ func (h *hostRows) addHost(p *part) {
 	for i, column := range p.Columns {
 		switch {
 		case column.source == fromVariable:
-			row[i] = valueOf(h.declared(column.path).Field(column.path[1].Key))
+			variable := h.declared(column.path).Field(column.path[1].Key)
+			if row[i] = valueOf(variable); strings.Contains(variable.Raw, secret.Mask) {
+				h.note(column.path, "it is a secret")
+			}
 		case h.host.Unknown() != "":
 		case column.source == fromCustom:
 			row[i] = h.custom()
