@@ -7,6 +7,7 @@ import (
 	"io"
 	"strings"
 	"unicode/utf8"
+	"unsafe"
 
 	"github.com/goccy/go-json/jsontext"
 	"golang.org/x/text/encoding/unicode"
@@ -23,7 +24,7 @@ var ErrNewerFormat = errors.New("upgrade it")
 
 // Parse reads a snapshot, one with no facts, or a bare target. It keeps no reference to data.
 // The whole text is validated, but values are decoded only when they are asked for.
-func Parse(data []byte) (*Snapshot, error) { return new(Reader).parse(data, false) }
+func Parse(data []byte) (*Snapshot, error) { return parse(data, copyOf, new(jsontext.Decoder), nil) }
 
 // largestFile is a snapshot at its limit, saved again as UTF-16 with CRLF.
 const largestFile = 4*facts.MaxSnapshotBytes + 2
@@ -39,16 +40,24 @@ type Reader struct {
 }
 
 // Read is Parse for the content of a file.
-func (p *Reader) Read(file io.Reader) (*Snapshot, error) {
+func (p *Reader) Read(file io.Reader) (*Snapshot, error) { return p.read(file, copyOf) }
+
+// Borrow is Read without a copy of the text, which spares a quick question a fifth of its time.
+// The next use of p overwrites the snapshot, and every string and Value that came from it and was not cloned.
+func (p *Reader) Borrow(file io.Reader) (*Snapshot, error) { return p.read(file, viewOf) }
+
+func copyOf(data []byte) string { return string(data) }
+func viewOf(data []byte) string { return unsafe.String(unsafe.SliceData(data), len(data)) }
+
+func (p *Reader) read(file io.Reader, textOf func([]byte) string) (*Snapshot, error) {
 	p.file.Reset()
 	if _, err := p.file.ReadFrom(io.LimitReader(file, largestFile+1)); err != nil {
 		return nil, err
 	}
-	return p.parse(p.file.Bytes(), true)
+	return parse(p.file.Bytes(), textOf, &p.decoder, &p.recent)
 }
 
-// parse overwrites data if it is one of many.
-func (p *Reader) parse(data []byte, oneOfMany bool) (_ *Snapshot, err error) {
+func parse(data []byte, textOf func([]byte) string, decoder *jsontext.Decoder, recent *recentGroups) (_ *Snapshot, err error) {
 	if len(data) > largestFile {
 		return nil, ErrTooLarge
 	}
@@ -61,11 +70,11 @@ func (p *Reader) parse(data []byte, oneOfMany bool) (_ *Snapshot, err error) {
 	if len(data) > facts.MaxSnapshotBytes && len(data)-bytes.Count(data, []byte("\r")) > facts.MaxSnapshotBytes {
 		return nil, ErrTooLarge
 	}
-	in := indexer{text: string(data), decoder: &p.decoder}
-	if oneOfMany {
-		data, in.cuts = p.recent.shorten(data, in.text)
+	in := indexer{text: textOf(data), decoder: decoder}
+	if recent != nil {
+		data, in.cuts = recent.shorten(data, in.text)
 	}
-	p.decoder.Reset(bytes.NewBuffer(data), jsontext.AllowInvalidUTF8(true))
+	decoder.Reset(bytes.NewBuffer(data), jsontext.AllowInvalidUTF8(true))
 	snap, err := in.snapshot()
 	if syntax, ok := errors.AsType[*jsontext.SyntacticError](err); ok {
 		return nil, in.explain(syntax)

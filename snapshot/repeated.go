@@ -14,9 +14,21 @@ import (
 // recentGroups holds the last valid text of each built-in group. Hosts share most of their packages,
 // sysctl and so on to the byte, and comparing text is far quicker than validating it.
 type recentGroups struct {
-	bySystem map[groupOfSystem]*members
+	bySystem map[groupOfSystem]*recentGroup
+	rest     []byte
 	value    bytes.Buffer
 	decoder  jsontext.Decoder
+}
+
+// recentGroup has its own copy of the text, since that of a snapshot may be borrowed.
+type recentGroup struct {
+	members
+	buffer []byte
+}
+
+func (g *recentGroup) set(valid members) {
+	g.buffer = append(g.buffer[:0], valid.text...)
+	g.members = members{viewOf(g.buffer), valid.bounds}
 }
 
 // groupOfSystem keeps hosts of different distributions and architectures apart, since they have little in common.
@@ -40,15 +52,16 @@ type cut struct {
 // so one valid object takes the place of another, and the text stays as valid or invalid as it was.
 const emptied = "\n}"
 
-// shorten moves what is still to be validated to the start of data, of which text is a copy.
+// shorten returns what is still to be validated of data, which text spells too.
 func (r *recentGroups) shorten(data []byte, text string) (rest []byte, cuts []cut) {
-	rest, cuts, copied := data[:0], make([]cut, 0, usualGroups), 0
+	rest, cuts, copied := r.rest[:0], make([]cut, 0, usualGroups), 0
 	system, _, _ := strings.Cut(text[:min(len(text), 256)], `"machine_id"`)
 	var group *facts.Node
 	for at := 0; ; {
 		brace := strings.IndexByte(text[at:], '{')
 		if brace < 0 {
-			return append(rest, text[copied:]...), cuts
+			r.rest = append(rest, text[copied:]...)
+			return r.rest, cuts
 		}
 		line := text[at+max(0, strings.LastIndexByte(text[at:at+brace], '\n')) : at+brace]
 		at += brace + 1
@@ -66,10 +79,10 @@ func (r *recentGroups) shorten(data []byte, text string) (rest []byte, cuts []cu
 		size, valid := r.validate(known, data[at:], text[at:])
 		if valid {
 			rest = append(rest, text[copied:at]...)
-			cuts = append(cuts, cut{*known, len(rest)})
+			cuts = append(cuts, cut{members{text[at : at+size], known.bounds}, len(rest)})
 			rest, copied = append(rest, emptied...), at+size
 		} else {
-			*known = noMembers // Or a file could have a large group searched again and again.
+			known.set(noMembers) // Or a file could have a large group searched again and again.
 		}
 		at += size
 	}
@@ -83,13 +96,13 @@ func holdsMaps(group *facts.Node) bool {
 	return group != nil && group.Entry != nil && group.Entry.Kind == facts.Map
 }
 
-func (r *recentGroups) of(key groupOfSystem) *members {
+func (r *recentGroups) of(key groupOfSystem) *recentGroup {
 	known := r.bySystem[key]
 	if known == nil {
 		if len(r.bySystem)%mostRecentGroups == 0 {
-			r.bySystem = map[groupOfSystem]*members{}
+			r.bySystem = map[groupOfSystem]*recentGroup{}
 		}
-		known, key.system = new(noMembers), strings.Clone(key.system)
+		known, key.system = &recentGroup{members: noMembers}, strings.Clone(key.system)
 		r.bySystem[key] = known
 	}
 	return known
@@ -97,10 +110,9 @@ func (r *recentGroups) of(key groupOfSystem) *members {
 
 // validate goes through a group to its end, and has the library check the members that known lacks.
 // It returns how far it came. A valid group takes the place of known.
-func (r *recentGroups) validate(known *members, data []byte, text string) (size int, valid bool) {
-	if size := len(known.text); size > 0 && strings.HasPrefix(text, known.text) {
-		known.text = text[:size] // The older snapshot can then be freed.
-		return size, true
+func (r *recentGroups) validate(known *recentGroup, data []byte, text string) (size int, valid bool) {
+	if known.text != "" && strings.HasPrefix(text, known.text) {
+		return len(known.text), true
 	}
 	bounds := make([]int32, 1, len(known.bounds)+8)
 	next, previous := 0, ""
@@ -129,7 +141,7 @@ func (r *recentGroups) validate(known *members, data []byte, text string) (size 
 		}
 		bounds, previous = append(bounds, int32(start+length)), key
 	}
-	*known = members{text[:size], bounds}
+	known.set(members{text[:size], bounds})
 	return size, true
 }
 

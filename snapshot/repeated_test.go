@@ -55,7 +55,7 @@ func TestWhatWasReadBeforeMakesNoDifference(t *testing.T) {
 				}
 			}
 			text := strings.ReplaceAll(soundSnapshot, "@", object(lines))
-			if got, want := describe(reader.Read(strings.NewReader(text))), describe(snapshot.Parse([]byte(text))); got != want {
+			if got, want := describe(reader.Borrow(strings.NewReader(text))), describe(snapshot.Parse([]byte(text))); got != want {
 				t.Fatalf("got %s\nwant %s", got, want)
 			}
 		}

@@ -70,7 +70,7 @@ func listOf(names []string) HostList {
 func Count(ctx context.Context, fleet *store.Fleet, where filter.Filter, path factpath.Path, named bool) ([]Tally, Coverage, error) {
 	counter := counter{named: named, byText: map[string]*running{}}
 	counter.buffers.New = func() any { return new([]snapshot.Value) }
-	complete, coverage, err := Select(ctx, fleet, where, []factpath.Path{path}, func(host *store.Host) (bool, string) {
+	complete, coverage, err := Select(ctx, fleet.Borrowed(), where, []factpath.Path{path}, func(host *store.Host) (bool, string) {
 		unknown := counter.add(host, path).Incomplete()
 		return unknown == "", Because(path, unknown)
 	})

@@ -36,7 +36,7 @@ func (c Cell) Value() snapshot.Value {
 
 // Find returns the hosts that where holds for, in the fleet's order.
 func Find(ctx context.Context, fleet *store.Fleet, where filter.Filter, columns []factpath.Path) ([]Match, Coverage, error) {
-	return Select(ctx, fleet, where, columns, func(host *store.Host) (Match, string) {
+	return Select(ctx, fleet.Borrowed(), where, columns, func(host *store.Host) (Match, string) {
 		match, unknown := Match{Freshness: host.Freshness, Cells: make([]Cell, len(columns))}, ""
 		for i, path := range columns {
 			match.Cells[i] = cellOf(path, host.Lookup(path))
@@ -57,7 +57,7 @@ func cellOf(path factpath.Path, answer snapshot.Answer) Cell {
 	if answer.Present() && path.HasWildcard() {
 		text = "[" + text + "]"
 	}
-	cell := Cell{make([]unique.Handle[string], 0, 1+strings.Count(text, ",")), answer.Incomplete()}
+	cell := Cell{make([]unique.Handle[string], 0, 1+strings.Count(text, ",")), strings.Clone(answer.Incomplete())}
 	for piece := range strings.SplitAfterSeq(text, ",") {
 		cell.pieces = append(cell.pieces, unique.Make(piece))
 	}

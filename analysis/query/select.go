@@ -5,6 +5,7 @@ package query
 import (
 	"cmp"
 	"context"
+	"strings"
 
 	"github.com/rivet-fleet/rivet-fleet/snapshot/compare"
 	"github.com/rivet-fleet/rivet-fleet/snapshot/factpath"
@@ -74,6 +75,7 @@ func Select[Result any](ctx context.Context, fleet *store.Fleet, where filter.Fi
 			o.matches = true
 			o.result, o.unknown = visit(host)
 		}
+		o.unknown = strings.Clone(o.unknown)
 		return o
 	})
 	var results []Result

@@ -5,6 +5,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"io"
 	"io/fs"
 	"maps"
 	"os"
@@ -43,6 +44,7 @@ type Fleet struct {
 	files    map[string]string
 	statuses map[string]Status
 	past     *past
+	borrowed bool
 }
 
 // OpenFleet lists the snapshots at path, and reads none yet.
@@ -93,6 +95,13 @@ func (f *Fleet) Bare() *Fleet {
 	return &bare
 }
 
+// Borrowed returns the same fleet, for a Scan whose results hold only clones. A snapshot is overwritten once visit returns.
+func (f *Fleet) Borrowed() *Fleet {
+	borrowed := *f
+	borrowed.borrowed = true
+	return &borrowed
+}
+
 // Stored reports whether the host's file is a sound snapshot that a run wrote.
 func (f *Fleet) Stored(name string) bool { return f.Has(name) && stampOf(f.source, f.files[name]) != 0 }
 
@@ -115,7 +124,9 @@ func (f *Fleet) NeverCollected() []string {
 }
 
 // Read loads one host. What went wrong is in its Freshness.
-func (f *Fleet) Read(name string) *Host {
+func (f *Fleet) Read(name string) *Host { return f.read(name, readCopy) }
+
+func (f *Fleet) read(name string, read readFunc) *Host {
 	status := f.statuses[name]
 	host := &Host{Freshness: Freshness{Name: name, Failure: status.Error, Err: ErrNoSnapshot}, declared: f.Declared}
 	if status.Error != "" {
@@ -125,7 +136,7 @@ func (f *Fleet) Read(name string) *Host {
 		return host
 	}
 	host.File = filepath.Join(f.dir, f.files[name])
-	if host.Snapshot, host.Err = load(f.source, f.files[name]); host.Err != nil {
+	if host.Snapshot, host.Err = load(f.source, f.files[name], read); host.Err != nil {
 		host.Asked = status.Asked
 		return host
 	}
@@ -140,14 +151,20 @@ func (f *Fleet) Read(name string) *Host {
 
 var readers = sync.Pool{New: func() any { return new(snapshot.Reader) }}
 
+type readFunc func(io.Reader) (*snapshot.Snapshot, error)
+
+func readCopy(file io.Reader) (*snapshot.Snapshot, error) {
+	reader := readers.Get().(*snapshot.Reader)
+	defer readers.Put(reader)
+	return reader.Read(file)
+}
+
 // load is the one reader of snapshot files.
-func load(source fs.FS, name string) (snap *snapshot.Snapshot, err error) {
+func load(source fs.FS, name string, read readFunc) (snap *snapshot.Snapshot, err error) {
 	file, err := source.Open(name)
 	if err == nil {
 		defer file.Close()
-		reader := readers.Get().(*snapshot.Reader)
-		defer readers.Put(reader)
-		snap, err = reader.Read(file)
+		snap, err = read(file)
 	}
 	if failed, ok := errors.AsType[*fs.PathError](err); ok {
 		return nil, fmt.Errorf("cannot %s it: %w", failed.Op, failed.Err)
@@ -164,12 +181,16 @@ func Scan[Result any](ctx context.Context, fleet *Fleet, visit func(*Host) Resul
 	var workers errgroup.Group
 	for range runtime.GOMAXPROCS(0) {
 		workers.Go(func() error {
+			read := readCopy
+			if fleet.borrowed {
+				read = new(snapshot.Reader).Borrow
+			}
 			for ctx.Err() == nil {
 				i := int(next.Add(1)) - 1
 				if i >= len(results) {
 					break
 				}
-				host := fleet.Read(fleet.Names[i])
+				host := fleet.read(fleet.Names[i], read)
 				results[i], freshness[i] = visit(host), host.Freshness
 			}
 			return ctx.Err()

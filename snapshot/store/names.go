@@ -85,7 +85,7 @@ func list(source fs.FS) (files map[string]string, superseded []string, err error
 
 // stampOf returns the collected_at_ms of a snapshot that a run wrote, and 0 for any other file.
 func stampOf(source fs.FS, file string) int64 {
-	if snap, err := load(source, file); err == nil && snap.Target.Field("distribution").Exists() {
+	if snap, err := load(source, file, readCopy); err == nil && snap.Target.Field("distribution").Exists() {
 		return snap.CollectedAtMS()
 	}
 	return 0

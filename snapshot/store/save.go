@@ -124,7 +124,7 @@ func (w *Writer) replaceable(host string) (*snapshot.Snapshot, error) {
 	if isLink && (target == "" || SameFile(filepath.Dir(target), w.dir) || w.linksTo()[target] > 1) {
 		return nil, w.foreign(host)
 	}
-	old, err := load(w.Found.source, w.files[host])
+	old, err := load(w.Found.source, w.files[host], readCopy)
 	switch {
 	case err == nil && (old.CollectedAtMS() != 0 || old.Facts.Exists() && old.Target.Exists()):
 		return old, nil
