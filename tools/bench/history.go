@@ -25,7 +25,7 @@ func (b *bench) history() {
 	}
 	beside(b.rounds, ours("`history` of one host", "history", "web-007"), shell("`git log -p` on its file", "exec git -C year log -p -- snapshots/web-007.json"))
 	beside(1, ours("`history` of all hosts", "history"), shell("`git log -p`", "exec git -C year log -p"))
-	for _, command := range [][]string{{"count", "os.kernel.release"}, {"show", "web-007"}} {
+	for _, command := range [][]string{{"count", "os.kernel.release"}, {"show", "web-007"}, {"sql", "SELECT name, max(size_bytes) FROM disks GROUP BY 1"}, {"report", "--out", "year.html"}} {
 		for _, at := range []string{"HEAD~100", "300d"} {
 			beside(b.rounds, ours("`"+command[0]+" --at "+at+"`", append(command, "--at", at)...), ours("On a checkout", command...))
 		}
