@@ -53,14 +53,15 @@ type cut struct {
 const emptied = "\n}"
 
 // shorten returns what is still to be validated of data, which text spells too.
-func (r *recentGroups) shorten(data []byte, text string) (rest []byte, cuts []cut) {
-	rest, cuts, copied := r.rest[:0], make([]cut, 0, usualGroups), 0
+func (r *recentGroups) shorten(data []byte, text string) ([]byte, []cut) {
+	r.rest = r.rest[:0]
+	cuts, copied := make([]cut, 0, usualGroups), 0
 	system, _, _ := strings.Cut(text[:min(len(text), 256)], `"machine_id"`)
 	var group *facts.Node
 	for at := 0; ; {
 		brace := strings.IndexByte(text[at:], '{')
 		if brace < 0 {
-			r.rest = append(rest, text[copied:]...)
+			r.rest = append(r.rest, text[copied:]...)
 			return r.rest, cuts
 		}
 		line := text[at+max(0, strings.LastIndexByte(text[at:at+brace], '\n')) : at+brace]
@@ -78,9 +79,9 @@ func (r *recentGroups) shorten(data []byte, text string) (rest []byte, cuts []cu
 		known := r.of(groupOfSystem{declared, system})
 		size, valid := r.validate(known, data[at:], text[at:])
 		if valid {
-			rest = append(rest, text[copied:at]...)
-			cuts = append(cuts, cut{members{text[at : at+size], known.bounds}, len(rest)})
-			rest, copied = append(rest, emptied...), at+size
+			r.rest = append(r.rest, text[copied:at]...)
+			cuts = append(cuts, cut{members{text[at : at+size], known.bounds}, len(r.rest)})
+			r.rest, copied = append(r.rest, emptied...), at+size
 		} else {
 			known.set(noMembers) // Or a file could have a large group searched again and again.
 		}

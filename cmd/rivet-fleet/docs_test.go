@@ -67,8 +67,10 @@ func TestCommandsInTheDocsRun(t *testing.T) {
 			}
 			defer fleet.Close()
 			for _, block := range append([][]string{{"", "rivet-fleet collect inventory.yaml"}}, blocks...) {
-				if strings.Contains(block[1], "jq ") {
-					need.Program(t, "jq")
+				for sign, program := range map[string]string{"jq ": "jq", "--commit": "git"} {
+					if strings.Contains(block[1], sign) {
+						need.Program(t, program)
+					}
 				}
 				cmd := exec.Command(bash, "-c", strictShell+block[1])
 				cmd.Dir = dir
