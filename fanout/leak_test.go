@@ -12,6 +12,7 @@ import (
 
 	"golang.org/x/crypto/ssh/knownhosts"
 
+	"github.com/rivet-fleet/rivet-fleet/fixtures/need"
 	"github.com/rivet-fleet/rivet-fleet/fixtures/openssh"
 	"github.com/rivet-fleet/rivet-fleet/fixtures/probes"
 	"github.com/rivet-fleet/rivet-fleet/fixtures/relay"
@@ -36,6 +37,7 @@ func (s *stopper) Finish(outcome Outcome) {
 }
 
 func TestNoGoroutineOrDescriptorOutlivesARun(t *testing.T) {
+	need.Program(t, "ssh")
 	server, store := openssh.Start(t, openssh.Options{Config: []string{"MaxStartups 100"}}), probes.Store(t)
 	links := []relay.Link{{}}
 	for _, after := range []int64{0, 1000, 2500, 3500, 100_000} {

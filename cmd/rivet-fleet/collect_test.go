@@ -21,6 +21,7 @@ import (
 // leads to that server, whose sessions have $REMOTE_HOME; nothing listens on $CLOSED_PORT.
 func TestCollect(t *testing.T) {
 	need.Program(t, "sshd") // Setup runs in a subtest, which may not skip this test.
+	need.Program(t, "ssh")
 	cache := probes.CacheDir(t)
 	runScripts(t, "collect", testscript.Params{
 		Condition: func(condition string) (bool, error) { return condition == "root" && os.Geteuid() == 0, nil },

@@ -67,7 +67,7 @@ func TestCommandsInTheDocsRun(t *testing.T) {
 			}
 			defer fleet.Close()
 			for _, block := range append([][]string{{"", "rivet-fleet collect inventory.yaml"}}, blocks...) {
-				for sign, program := range map[string]string{"jq ": "jq", "--commit": "git"} {
+				for sign, program := range map[string]string{"jq": "jq", "--commit": "git"} {
 					if strings.Contains(block[1], sign) {
 						need.Program(t, program)
 					}
