@@ -39,13 +39,15 @@ func (a *attempt) startMaster() (*conn, error) {
 	ctx, kill := context.WithCancel(d.lifetime)
 	cmd := subprocess.Command(ctx, program, args...)
 	cmd.Env = append(os.Environ(), d.workspace.askpassEnvironment()...)
-	pipes, _, err := d.startPiped(cmd, &cmd.Stderr)
+	pipes, exited, err := d.startPiped(cmd, &cmd.Stderr)
 	if err != nil {
 		kill()
 		return nil, cannotStart(err)
 	}
 	stop := func() {
 		kill()
+		// If its input ended first, ssh would send an empty password, which counts towards a lockout.
+		<-exited
 		pipes.Close()
 		_ = os.Remove(socket) // It may never have been made, and the workspace goes in the end.
 	}
