@@ -31,6 +31,16 @@ func (m members) field(key string) Value {
 	return ParseValue(strings.TrimSpace(value))
 }
 
+// seek returns the first index from i on whose key is not below this one, and whether it is the same.
+func (m members) seek(i int, key string) (_ int, found bool) {
+	for ; i < m.count(); i++ {
+		if order := strings.Compare(m.key(i), key); order >= 0 {
+			return i, order == 0
+		}
+	}
+	return i, false
+}
+
 // sameAs returns the ends of the members, from an index on, that text begins with.
 func (m members) sameAs(i int, text string) []int32 {
 	same := m.bounds[i] + commonPrefix(text, m.text[m.bounds[i]:])

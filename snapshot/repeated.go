@@ -122,9 +122,8 @@ func (r *recentGroups) validate(known *recentGroup, data []byte, text string) (s
 		if key <= previous {
 			return size, false
 		}
-		for next < known.count() && known.key(next) < key {
-			next++
-		}
+		var isKnown bool
+		next, isKnown = known.seek(next, key)
 		if same := known.sameAs(next, text[size:]); len(same) > 0 {
 			shift := int32(size) - known.bounds[next]
 			bounds = append(bounds, same...)
@@ -137,8 +136,10 @@ func (r *recentGroups) validate(known *recentGroup, data []byte, text string) (s
 		}
 		start := len(text) - len(value)
 		length, valid := r.checkValue(data[start:], value)
-		if !valid || strings.ContainsFunc(key, hasOtherSpellings) {
+		if !valid || !isKnown && strings.ContainsFunc(key, hasOtherSpellings) {
 			return start + length, false
+		} else if isKnown {
+			next++
 		}
 		bounds, previous = append(bounds, int32(start+length)), key
 	}
