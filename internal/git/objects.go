@@ -85,7 +85,7 @@ func (b *batch) read(name string, next ...string) (object, error) {
 	// The content goes to one reader, who recycles it.
 	defer delete(b.early, name)
 	for answered := isEarly; !answered && b.err == nil; b.asked = b.asked[1:] {
-		if len(b.early) > 2*readAhead {
+		if len(b.early) > 5*readAhead {
 			clear(b.early) // They were passed over.
 		}
 		found, b.err = b.answer()

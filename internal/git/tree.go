@@ -54,15 +54,16 @@ func (r *Repository) FS(entries []Entry) fs.ReadDirFS {
 
 func (r *Repository) newTree(entries []Entry) *tree {
 	entries = slices.SortedFunc(slices.Values(entries), func(a, b Entry) int { return strings.Compare(a.Name, b.Name) })
-	return &tree{repository: r, entries: entries}
+	return &tree{repository: r, entries: entries, asked: make([]bool, len(entries))}
 }
 
 type tree struct {
 	repository *Repository
 	entries    []Entry
 	mutex      sync.Mutex
-	// reads counts the files that were opened, and git has been asked for the entries before asked.
-	reads, asked int
+	// reads counts the files that were opened, and asked marks those that git was asked for and nobody has opened since.
+	reads int
+	asked []bool
 	// subs has the *tree of each directory that has been read, by path.
 	subs sync.Map
 }
@@ -128,21 +129,19 @@ func (t *tree) Open(name string) (fs.File, error) {
 	return &file{found.content, dir.entries[at], int64(found.content.Len())}, nil
 }
 
-// wantedAfter returns the ids to ask for ahead of a reader that goes through the files by name.
+// wantedAfter returns the ids to ask for ahead of a reader that goes through the files by name. Several may, each at its own place.
 func (t *tree) wantedAfter(at int) (ids []string) {
 	t.mutex.Lock()
 	defer t.mutex.Unlock()
-	if at < t.asked-2*readAhead {
-		t.asked = 0 // It starts again.
-	}
+	t.asked[at] = false
 	// A question about one host reads no other.
-	if t.reads++; t.reads <= 4 || t.asked > at+readAhead/2 {
+	if t.reads++; t.reads <= 4 || t.asked[min(at+readAhead/2, len(t.asked)-1)] {
 		return nil
 	}
-	from := max(t.asked, at+1)
-	t.asked = min(len(t.entries), at+readAhead)
-	for _, entry := range t.entries[min(from, t.asked):t.asked] {
-		ids = append(ids, entry.ID)
+	for i := at + 1; i < min(len(t.entries), at+readAhead); i++ {
+		if !t.asked[i] {
+			ids, t.asked[i] = append(ids, t.entries[i].ID), true
+		}
 	}
 	return ids
 }
