@@ -32,7 +32,11 @@ func (m members) field(key string) Value {
 }
 
 // seek returns the first index from i on whose key is not below this one, and whether it is the same.
-func (m members) seek(i int, key string) (_ int, found bool) {
+// Mostly that is i, which head shows: the text of a member with this key, up to its value.
+func (m members) seek(i int, key, head string) (_ int, found bool) {
+	if strings.HasPrefix(m.text[m.bounds[i]:], head) {
+		return i, true
+	}
 	for ; i < m.count(); i++ {
 		if order := strings.Compare(m.key(i), key); order >= 0 {
 			return i, order == 0
@@ -43,8 +47,11 @@ func (m members) seek(i int, key string) (_ int, found bool) {
 
 // sameAs returns the ends of the members, from an index on, that text begins with.
 func (m members) sameAs(i int, text string) []int32 {
-	same := m.bounds[i] + commonPrefix(text, m.text[m.bounds[i]:])
 	ends := m.bounds[i+1:]
+	if len(ends) == 0 || !strings.HasPrefix(text, m.text[m.bounds[i]:ends[0]]) {
+		return nil
+	}
+	same := m.bounds[i] + commonPrefix(text, m.text[m.bounds[i]:])
 	for count, end := range ends {
 		if end > same {
 			return ends[:count]

@@ -122,8 +122,9 @@ func (r *recentGroups) validate(known *recentGroup, data []byte, text string) (s
 		if key <= previous {
 			return size, false
 		}
+		start := len(text) - len(value)
 		var isKnown bool
-		next, isKnown = known.seek(next, key)
+		next, isKnown = known.seek(next, key, text[size:start])
 		if same := known.sameAs(next, text[size:]); len(same) > 0 {
 			shift := int32(size) - known.bounds[next]
 			bounds = append(bounds, same...)
@@ -134,7 +135,6 @@ func (r *recentGroups) validate(known *recentGroup, data []byte, text string) (s
 			previous = known.key(next - 1)
 			continue
 		}
-		start := len(text) - len(value)
 		length, valid := r.checkValue(data[start:], value)
 		if !valid || !isKnown && strings.ContainsFunc(key, hasOtherSpellings) {
 			return start + length, false
