@@ -13,6 +13,7 @@ import (
 	"github.com/ncruces/go-sqlite3/ext/regexp"
 
 	"github.com/rivet-fleet/rivet-fleet/analysis/query"
+	"github.com/rivet-fleet/rivet-fleet/internal/await"
 	"github.com/rivet-fleet/rivet-fleet/snapshot/filter"
 	"github.com/rivet-fleet/rivet-fleet/snapshot/store"
 )
@@ -32,14 +33,8 @@ type Result struct {
 // Query hands use the answer to one SELECT about those hosts of the fleet that where holds for. What is wrong with it is a *Mistake.
 // It returns as soon as ctx ends, even before use does: SQLite stops only between two steps, and one step, such as a LIKE on a long text, can take hours.
 func Query(ctx context.Context, fleet *store.Fleet, where filter.Filter, tables []*Table, queryText string, use func(Result) error) error {
-	done := make(chan error, 1)
-	go func() { done <- answer(ctx, fleet, where, tables, queryText, use) }()
-	select {
-	case err := <-done:
-		return err
-	case <-ctx.Done():
-		return ctx.Err()
-	}
+	_, err := await.Call(ctx, func() (struct{}, error) { return struct{}{}, answer(ctx, fleet, where, tables, queryText, use) })
+	return err
 }
 
 func answer(ctx context.Context, fleet *store.Fleet, where filter.Filter, tables []*Table, queryText string, use func(Result) error) (err error) {
