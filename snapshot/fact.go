@@ -89,8 +89,11 @@ func (f Fact) Pruned(keep func(Fact) bool) Value {
 // Key returns the last key or index of the fact's path.
 func (f Fact) Key() string { return f.Path[len(f.Path)-1].Key }
 
-// TooDeep stops a walk through a file that nests deeper than any collection would write.
-func (f Fact) TooDeep() bool { return len(f.Path) > facts.MaxDepth+2 }
+// LongestPath stops a walk through a file that nests deeper than any collection would write.
+const LongestPath = facts.MaxDepth + 2
+
+// TooDeep reports whether the fact lies beyond LongestPath.
+func (f Fact) TooDeep() bool { return len(f.Path) > LongestPath }
 
 // Children yields the entries of an object or the elements of a list.
 func (f Fact) Children() iter.Seq[Fact] {

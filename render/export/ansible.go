@@ -102,7 +102,7 @@ func hostEntry(text []byte, name string, roots []snapshot.Fact) []byte {
 	entry.inert = true
 	for _, root := range roots {
 		entry.key(4, rootName(root, "."))
-		entry.tree(4, root.Value, deepest-len(root.Path))
+		entry.tree(4, root.Value, snapshot.LongestPath-len(root.Path))
 	}
 	entry.endMapping(len(roots))
 	return entry.text

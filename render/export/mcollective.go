@@ -47,7 +47,7 @@ func flatten(text []byte, roots []snapshot.Fact, separator string) []byte {
 }
 
 func (f *flatMap) add(value snapshot.Value) {
-	if nameEnd, depth := len(f.name), len(f.path); value.IsContainer() && depth <= deepest {
+	if nameEnd, depth := len(f.name), len(f.path); value.IsContainer() && depth <= snapshot.LongestPath {
 		for step, child := range value.Entries() {
 			f.name, f.path = append(append(f.name[:nameEnd], f.separator...), step.Key...), append(f.path[:depth], step)
 			f.add(child)

@@ -5,7 +5,6 @@ import (
 	"strconv"
 	"strings"
 
-	"github.com/rivet-fleet/rivet-fleet/probe/facts"
 	"github.com/rivet-fleet/rivet-fleet/snapshot"
 )
 
@@ -106,9 +105,6 @@ func (d *document) scalar(value snapshot.Value) {
 	}
 	d.write(text)
 }
-
-// deepest stops a walk through a file that nests deeper than any collection would write.
-const deepest = facts.MaxDepth + 2
 
 // tree follows a key or a dash at this depth. It opens at most so many levels of the value.
 func (d *document) tree(depth int, value snapshot.Value, levels int) {

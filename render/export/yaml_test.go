@@ -20,7 +20,7 @@ func TestYAMLReadsBackAsItWasWritten(t *testing.T) {
 		source, _ := json.Marshal(want)
 		var d document
 		d.key(0, "fact")
-		d.tree(0, snapshot.ParseValue(string(source)), deepest)
+		d.tree(0, snapshot.ParseValue(string(source)), snapshot.LongestPath)
 		var got struct {
 			Fact map[string][]map[string][]string
 		}
