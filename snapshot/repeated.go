@@ -172,7 +172,7 @@ func plainValue(text string) (size int) {
 	} else if strings.HasPrefix(text, "[") {
 		size = strings.IndexByte(text, ']') + len("]")
 	}
-	if strings.IndexByte(text[:min(size, len(text))], '{') >= 0 || !gjson.Valid(text[:min(size, len(text))]) {
+	if strings.IndexByte(text[:size], '{') >= 0 || !gjson.Valid(text[:size]) {
 		return 0
 	}
 	return size

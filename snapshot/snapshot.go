@@ -51,8 +51,11 @@ func (s *Snapshot) group(name string) Value {
 
 // field is Value.Field, and quicker where the fact is a large group.
 func (s *Snapshot) field(parent Fact, key string) Value {
+	if len(parent.Path) != 1 {
+		return parent.Value.Field(key)
+	}
 	for i := range s.groups {
-		if group := &s.groups[i]; len(parent.Path) == 1 && group.members.text != "" && group.name == parent.Path[0].Key && parent.Value.Raw == group.value.Raw {
+		if group := &s.groups[i]; group.members.text != "" && group.name == parent.Path[0].Key && parent.Value.Raw == group.value.Raw {
 			return group.members.field(key)
 		}
 	}
