@@ -10,21 +10,21 @@ import (
 	"github.com/rivet-fleet/rivet-fleet/snapshot/store"
 )
 
-func mixedFleet(b *testing.B) *store.Fleet {
-	b.Helper()
-	dir := b.TempDir()
-	if err := synthetic.Mixed(500).Write(dir); err != nil {
-		b.Fatal(err)
+func mixedFleet(t testing.TB, hosts int) *store.Fleet {
+	t.Helper()
+	dir := t.TempDir()
+	if err := synthetic.Mixed(hosts).Write(dir); err != nil {
+		t.Fatal(err)
 	}
 	fleet, err := store.OpenFleet(dir)
 	if err != nil {
-		b.Fatal(err)
+		t.Fatal(err)
 	}
 	return fleet
 }
 
 func BenchmarkFind(b *testing.B) {
-	fleet := mixedFleet(b)
+	fleet := mixedFleet(b, 500)
 	for _, text := range []string{"os.kernel.release>=6.1", "mounts.*.filesystem=xfs", "gpus[?vendor=NVIDIA].driver=nvidia"} {
 		b.Run(text, func(b *testing.B) {
 			where, _ := filter.ParseWith(text)
@@ -38,7 +38,7 @@ func BenchmarkFind(b *testing.B) {
 }
 
 func BenchmarkCount(b *testing.B) {
-	fleet := mixedFleet(b)
+	fleet := mixedFleet(b, 500)
 	for _, text := range []string{"os.kernel.release", "mounts.*.filesystem"} {
 		b.Run(text, func(b *testing.B) {
 			path, _ := factpath.Parse(text)

@@ -5,22 +5,13 @@ import (
 	"testing"
 
 	"github.com/rivet-fleet/rivet-fleet/analysis/query"
-	"github.com/rivet-fleet/rivet-fleet/fixtures/synthetic"
 	"github.com/rivet-fleet/rivet-fleet/snapshot/factpath"
 	"github.com/rivet-fleet/rivet-fleet/snapshot/filter"
-	"github.com/rivet-fleet/rivet-fleet/snapshot/store"
 )
 
 // Find and Count borrow each snapshot, so whatever they kept of one would be overwritten by the next.
 func TestAnswersOutliveTheSnapshotsThatTheyCameFrom(t *testing.T) {
-	dir := t.TempDir()
-	if err := synthetic.Mixed(40).Write(dir); err != nil {
-		t.Fatal(err)
-	}
-	fleet, err := store.OpenFleet(dir)
-	if err != nil {
-		t.Fatal(err)
-	}
+	fleet := mixedFleet(t, 40)
 	for _, path := range []factpath.Path{factpath.Of("networking", "hostname"), factpath.Of("dmi", "product", "uuid"), factpath.Of("uptime")} {
 		matches, _, err := query.Find(t.Context(), fleet, filter.All(), []factpath.Path{path})
 		if err != nil || len(matches) != 40 {
